@@ -1,0 +1,1 @@
+leakwatch_layer(codec USES model nlohmann_json::nlohmann_json)

@@ -1,0 +1,27 @@
+#include "codec/report.h"
+
+#include "codec/json.h"
+
+namespace leakwatch {
+
+LEAKWATCH_DEFINE_JSON(Frame, function, file, line);
+LEAKWATCH_DEFINE_JSON(Stack, language, frames, pid, tid, thread, bytes, count, note);
+LEAKWATCH_DEFINE_JSON(Finding, kind, severity, tests, count, bytes, what, subject, advice, stacks, one_of,
+                      victims, allowed_because);
+LEAKWATCH_DEFINE_JSON(Point, seconds, bytes, handles);
+LEAKWATCH_DEFINE_JSON(Job, system, id, name, url, repository, branch, commit, container, pod);
+LEAKWATCH_DEFINE_JSON(RunnerView, name, resolution, finer);
+LEAKWATCH_DEFINE_JSON(Run, id, verdict, peak_bytes, peak_handles, events_lost, losses, partial, gaps, live,
+                      command, directory, host, boot_id, uid, user, job, started_at, seconds, exit_status,
+                      test_count, finding_count, runners);
+LEAKWATCH_DEFINE_JSON(Test, name, finished, outcome, parent, pid, start_seconds, seconds, start_bytes,
+                      end_bytes, peak_bytes, kept_bytes, start_handles, end_handles, handles_opened,
+                      handles_closed, handles_left, threads_started, threads_left, processes_started,
+                      processes_left, zombies_left, minor_faults, major_faults, cpu_seconds, wait_seconds,
+                      timeline);
+LEAKWATCH_DEFINE_JSON(Ending, kind, status, signal, sender_pid, sender);
+LEAKWATCH_DEFINE_JSON(Process, pid, parent_pid, born_ns, program, command, title, test, start_seconds,
+                      seconds, peak_bytes, end_bytes, peak_handles, ending, allowed);
+LEAKWATCH_DEFINE_JSON(Report, run, tests, findings, processes, timeline, unused_allowances);
+
+}  // namespace leakwatch

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "codec/declare.h"
+#include "model/report.h"
+
+namespace leakwatch {
+
+LEAKWATCH_DECLARE_JSON(Frame);
+LEAKWATCH_DECLARE_JSON(Stack);
+LEAKWATCH_DECLARE_JSON(Finding);
+LEAKWATCH_DECLARE_JSON(Point);
+LEAKWATCH_DECLARE_JSON(Job);
+LEAKWATCH_DECLARE_JSON(RunnerView);
+LEAKWATCH_DECLARE_JSON(Run);
+LEAKWATCH_DECLARE_JSON(Test);
+LEAKWATCH_DECLARE_JSON(Ending);
+LEAKWATCH_DECLARE_JSON(Process);
+LEAKWATCH_DECLARE_JSON(Report);
+
+}  // namespace leakwatch

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.h"
+
+// What is known of one run. Field names are the JSON keys, and times count from the run's start.
+namespace leakwatch {
+
+// The first that applies.
+enum class Verdict { stopped, died, no_tests, leaks, suspect, clean };
+constexpr auto names(Verdict) {
+  return std::array{"stopped", "died", "no_tests", "leaks", "suspect", "clean"};
+}
+
+// The highest figures between the point before and `seconds`, so that thinning drops no peak.
+struct Point {
+  double seconds = 0;
+  Bytes bytes = 0;
+  std::int64_t handles = 0;
+};
+
+// Where a run came from. What is unknown is empty.
+struct Job {
+  std::string system;  // "github", "gitlab"…
+  std::string id;
+  std::string name;
+  std::string url;
+  std::string repository;
+  std::string branch;
+  std::string commit;
+  std::string container;
+  std::string pod;
+};
+
+// How finely one runner's tests were seen.
+struct RunnerView {
+  std::string name;
+  std::string resolution;  // "test", "file", "package", "target"
+  std::string finer;       // how to get a finer view, if there is one
+};
+
+struct Run {
+  std::string id;
+  Verdict verdict = Verdict::no_tests;
+  Bytes peak_bytes = 0;
+  std::int64_t peak_handles = 0;
+  std::int64_t events_lost = 0;
+  std::map<std::string, std::int64_t> losses;  // events_lost, by cause
+  bool partial = false;                        // part of the run went unwatched
+  std::vector<std::string> gaps;               // which part, and why
+  bool live = false;                           // it has not ended yet
+  std::string command;
+  std::string directory;
+  std::string host;
+  std::string boot_id;
+  unsigned uid = 0;
+  std::string user;
+  Job job;
+  double started_at = 0;  // Unix seconds
+  double seconds = 0;
+  std::optional<int> exit_status;  // 128 + N for signal N
+  std::int64_t test_count = 0;
+  std::int64_t finding_count = 0;  // of severity suspect or higher
+  std::vector<RunnerView> runners;
+};
+
+// A test's figures cover the processes that it started and the tests inside it.
+struct Test {
+  std::string name;
+  bool finished = false;
+  std::string outcome;        // "passed", "failed" or "skipped", where the runner told
+  std::optional<int> parent;  // the index of the test that it ran inside
+  int pid = 0;
+  double start_seconds = 0;
+  double seconds = 0;
+  Bytes start_bytes = 0;
+  Bytes end_bytes = 0;
+  Bytes peak_bytes = 0;  // the highest rise above start_bytes
+  Bytes kept_bytes = 0;
+  std::int64_t start_handles = 0;
+  std::int64_t end_handles = 0;
+  std::int64_t handles_opened = 0;
+  std::int64_t handles_closed = 0;
+  std::int64_t handles_left = 0;
+  std::int64_t threads_started = 0;
+  std::int64_t threads_left = 0;
+  std::int64_t processes_started = 0;
+  std::int64_t processes_left = 0;  // zombies too
+  std::int64_t zombies_left = 0;
+  std::int64_t minor_faults = 0;
+  std::int64_t major_faults = 0;
+  double cpu_seconds = 0;
+  double wait_seconds = 0;      // runnable, but without a CPU
+  std::vector<Point> timeline;  // between its start and its end; empty if little moved
+};
+
+enum class EndingKind { running, exited, signaled, oom_killed };
+constexpr auto names(EndingKind) { return std::array{"running", "exited", "signaled", "oom_killed"}; }
+
+struct Ending {
+  EndingKind kind = EndingKind::running;
+  std::optional<int> status;
+  std::optional<int> signal;
+  std::optional<int> sender_pid;  // absent where the kernel sent the signal
+  std::string sender;
+};
+
+struct Process {
+  int pid = 0;
+  int parent_pid = 0;
+  std::uint64_t born_ns = 0;  // on CLOCK_BOOTTIME: with the pid and the boot, its identity
+  std::string program;        // the path that it executed
+  std::string command;
+  std::string title;                // the name that it last gave itself
+  std::optional<std::string> test;  // the test that started it
+  double start_seconds = 0;
+  double seconds = 0;
+  Bytes peak_bytes = 0;
+  Bytes end_bytes = 0;
+  std::int64_t peak_handles = 0;
+  Ending ending;
+  bool allowed = false;  // it outlived the run, and an allowance covers that
+};
+
+struct Report {
+  Run run;
+  std::vector<Test> tests;        // in the order that they began
+  std::vector<Finding> findings;  // worst first
+  std::vector<Process> processes;
+  std::vector<Point> timeline;
+  std::vector<std::string> unused_allowances;
+};
+
+}  // namespace leakwatch

@@ -1,0 +1,7 @@
+#include "model/version.h"
+
+namespace leakwatch {
+
+std::string_view version() { return LEAKWATCH_VERSION; }
+
+}  // namespace leakwatch
