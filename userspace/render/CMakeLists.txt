@@ -1,0 +1,1 @@
+leakwatch_layer(render USES model codec)
