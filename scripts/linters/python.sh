@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# flake8 for all Python, and strict types for all but the tests and examples.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/../common.sh"
+
+/usr/bin/python3 -m flake8 .
+
+# One folder at a time, because modules in different folders may share a name.
+sources 'userspace/*.py' 'deploy/*.py' 'scripts/*.py' | xargs dirname | sort -u | while read -r folder; do
+  /usr/bin/python3 -m mypy --strict --cache-dir build/mypy "$folder"/*.py
+done
