@@ -1,0 +1,1 @@
+leakwatch_layer(settings USES model yaml-cpp)

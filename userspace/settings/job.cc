@@ -1,0 +1,133 @@
+#include "settings/job.h"
+
+#include <algorithm>
+#include <array>
+
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::size_t kMaxFieldLength = 512;
+constexpr std::size_t kContainerIdDigits = 64;
+constexpr std::size_t kShortContainerIdDigits = 12;
+constexpr std::size_t kPodUidLength = 36;
+
+// Each field is templates joined by '|', of which the first whose {VARIABLES} are all set counts.
+struct CiSystem {
+  std::string_view system, sign, id, name, url, repository, branch, commit;
+};
+
+// This table is the allow-list. GitLab's CI_REPOSITORY_URL is left out because it holds a token.
+constexpr std::array kCiSystems{
+    CiSystem{"github", "{GITHUB_ACTIONS}",
+             "{GITHUB_RUN_ID}/{GITHUB_RUN_ATTEMPT}/{GITHUB_JOB}/{RUNNER_NAME}|"
+             "{GITHUB_RUN_ID}/{GITHUB_RUN_ATTEMPT}/{GITHUB_JOB}|{GITHUB_RUN_ID}",
+             "{GITHUB_JOB}", "{GITHUB_SERVER_URL}/{GITHUB_REPOSITORY}/actions/runs/{GITHUB_RUN_ID}",
+             "{GITHUB_REPOSITORY}", "{GITHUB_HEAD_REF}|{GITHUB_REF_NAME}", "{GITHUB_SHA}"},
+    CiSystem{"gitlab", "{GITLAB_CI}", "{CI_JOB_ID}", "{CI_JOB_NAME}", "{CI_JOB_URL}", "{CI_PROJECT_PATH}",
+             "{CI_COMMIT_REF_NAME}", "{CI_COMMIT_SHA}"},
+    CiSystem{"buildkite", "{BUILDKITE}", "{BUILDKITE_JOB_ID}", "{BUILDKITE_LABEL}",
+             "{BUILDKITE_BUILD_URL}#{BUILDKITE_JOB_ID}|{BUILDKITE_BUILD_URL}", "{BUILDKITE_REPO}",
+             "{BUILDKITE_BRANCH}", "{BUILDKITE_COMMIT}"},
+    CiSystem{"circleci", "{CIRCLECI}",
+             "{CIRCLE_WORKFLOW_JOB_ID}/{CIRCLE_NODE_INDEX}|{CIRCLE_WORKFLOW_JOB_ID}", "{CIRCLE_JOB}",
+             "{CIRCLE_BUILD_URL}", "{CIRCLE_REPOSITORY_URL}", "{CIRCLE_BRANCH}", "{CIRCLE_SHA1}"},
+    CiSystem{"azure", "{TF_BUILD}", "{BUILD_BUILDID}/{SYSTEM_JOBID}|{BUILD_BUILDID}",
+             "{SYSTEM_JOBDISPLAYNAME}",
+             "{SYSTEM_TEAMFOUNDATIONSERVERURI}{SYSTEM_TEAMPROJECTID}/_build/results?buildId={BUILD_BUILDID}",
+             "{BUILD_REPOSITORY_URI}", "{BUILD_SOURCEBRANCH}", "{BUILD_SOURCEVERSION}"},
+    CiSystem{"teamcity", "{TEAMCITY_VERSION}",
+             "{TEAMCITY_PROJECT_NAME}/{TEAMCITY_BUILDCONF_NAME}/{BUILD_NUMBER}", "{TEAMCITY_BUILDCONF_NAME}",
+             "{BUILD_URL}", "", "", "{BUILD_VCS_NUMBER}"},
+    CiSystem{"jenkins", "{JENKINS_URL}|{JENKINS_HOME}", "{BUILD_TAG}|{JOB_NAME}/{BUILD_NUMBER}", "{JOB_NAME}",
+             "{BUILD_URL}", "{GIT_URL}", "{GIT_BRANCH}", "{GIT_COMMIT}"},
+};
+
+std::string_view variable(std::span<const std::string> environment, std::string_view name) {
+  for (const std::string_view entry : environment) {
+    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('=')) {
+      return entry.substr(name.size() + 1);
+    }
+  }
+  return {};
+}
+
+// Empty if a variable is missing.
+std::string fill_template(std::string_view form, std::span<const std::string> environment) {
+  std::string text;
+  for (std::size_t open = form.find('{'); open != std::string_view::npos; open = form.find('{')) {
+    const std::size_t close = form.find('}');
+    const std::string_view value = variable(environment, form.substr(open + 1, close - open - 1));
+    if (value.empty()) return {};
+    text.append(form.substr(0, open)).append(value);
+    form.remove_prefix(close + 1);
+  }
+  return text.append(form);
+}
+
+std::string job_field(std::string_view forms, std::span<const std::string> environment) {
+  for (const std::string_view form : split(forms, '|')) {
+    const std::string text = fill_template(form, environment);
+    if (!text.empty()) return shorten(repair_utf8(mask_secrets(text)), kMaxFieldLength);
+  }
+  return {};
+}
+
+std::string plain_branch(std::string branch, std::string_view system) {
+  const std::string_view prefix = system == "jenkins" ? "origin/" : "refs/heads/";
+  if (branch.starts_with(prefix)) branch.erase(0, prefix.size());
+  return branch;
+}
+
+bool made_of(std::string_view text, std::string_view letters) {
+  return text.find_first_not_of(letters) == std::string_view::npos;
+}
+
+// "docker-ID.scope", "cri-containerd-ID.scope", "libpod-ID.scope", a bare ID, or "lxc.payload.NAME".
+std::string container_in(std::string_view group) {
+  constexpr std::string_view kLxc = "lxc.payload.";
+  if (group.starts_with(kLxc)) return shorten(repair_utf8(group.substr(kLxc.size())), kMaxFieldLength);
+  if (group.ends_with(".scope")) group = group.substr(0, group.rfind('.'));
+  const std::string_view id = group.substr(group.find_last_of("-:") + 1);
+  if (id.size() != kContainerIdDigits || !made_of(id, "0123456789abcdef")) return {};
+  return std::string(id.substr(0, kShortContainerIdDigits));
+}
+
+// "podUID", or "kubepods-burstable-podUID.slice" with underscores in the UID.
+std::string pod_in(std::string_view group) {
+  const std::size_t start = group.rfind("pod");
+  if (start == std::string_view::npos) return {};
+  std::string uid(group.substr(start + 3, kPodUidLength));
+  std::ranges::replace(uid, '_', '-');
+  return uid.size() == kPodUidLength && uid[8] == '-' && made_of(uid, "0123456789abcdef-") ? uid : "";
+}
+
+}  // namespace
+
+Job job_from_environment(std::span<const std::string> environment) {
+  const auto field = [&](std::string_view forms) { return job_field(forms, environment); };
+  for (const CiSystem& ci : kCiSystems) {
+    if (field(ci.sign).empty()) continue;
+    return {.system = std::string(ci.system),
+            .id = field(ci.id),
+            .name = field(ci.name),
+            .url = field(ci.url),
+            .repository = field(ci.repository),
+            .branch = plain_branch(field(ci.branch), ci.system),
+            .commit = field(ci.commit)};
+  }
+  return {};
+}
+
+Job with_container(Job job, std::string_view cgroups) {
+  for (const std::string_view line : split(cgroups, '\n')) {
+    for (const std::string_view group : split(line, '/')) {  // the innermost wins
+      if (std::string container = container_in(group); !container.empty()) job.container = container;
+      if (std::string pod = pod_in(group); !pod.empty()) job.pod = pod;
+    }
+  }
+  return job;
+}
+
+}  // namespace leakwatch
