@@ -23,6 +23,8 @@ struct Alert {
   std::optional<std::string> run;
   std::optional<std::string> test;
   std::string message;
+  std::string headline;         // the start of the message, which names nobody
+  std::optional<unsigned> uid;  // the user who owns all that the message names, if one does
 };
 
 struct HandleGroup {
@@ -44,6 +46,7 @@ struct Party {
   std::vector<HandleGroup> handles;  // of a culprit
   std::optional<double> killed_at;   // of a victim
   std::string killed_by;             // "kernel", "earlyoom", "systemd-oomd", "leakwatch"
+  std::optional<unsigned> uid;
 };
 
 struct Incident {
@@ -87,6 +90,7 @@ struct Holder {
   std::optional<std::string> run;
   std::optional<int> pid;
   Job job;
+  std::optional<unsigned> uid;
 };
 
 struct TestSpan {

@@ -1,0 +1,1 @@
+leakwatch_layer(host USES model)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace leakwatch {
+
+enum class CgroupVersion { v1, v2 };
+
+struct Cgroup {
+  CgroupVersion version = CgroupVersion::v2;
+  std::string path;       // as /proc/PID/cgroup spells it
+  std::string directory;  // where its files are
+
+  bool operator==(const Cgroup&) const = default;
+};
+
+// Finds the groups of one controller, such as "memory" or "pids", in whichever version has it.
+class CgroupTree {
+ public:
+  explicit CgroupTree(std::string controller, std::string root = {});
+
+  // The process's own group, then each one above it that is visible from here. Empty if it has ended.
+  std::vector<Cgroup> above(int pid) const;
+
+ private:
+  std::optional<std::string> path_of(int pid) const;
+
+  std::string controller_;
+  std::string root_;
+  std::optional<Cgroup> top_;  // what is mounted: in a container, less than the whole tree
+};
+
+}  // namespace leakwatch

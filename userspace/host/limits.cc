@@ -1,0 +1,73 @@
+#include "host/limits.h"
+
+#include <fmt/core.h>
+
+#include "host/polled_file.h"
+
+namespace leakwatch {
+namespace {
+
+// What was refused a moment ago may have a little room again by now.
+bool is_about_full(const Limit& limit) { return limit.used >= limit.most - limit.most / 4; }
+
+}  // namespace
+
+std::optional<Limit> LimitReader::descriptors_of(int pid) const {
+  return rlimit_of(pid, LimitKind::descriptors, "Max open files");
+}
+
+std::optional<Limit> LimitReader::tightest_pids_max(int pid) const {
+  std::optional<Limit> tightest;
+  for (const Cgroup& group : pids_.above(pid)) {
+    const auto most = PolledFile(group.directory + "/pids.max").read_number();
+    if (!most) continue;
+    const auto used = PolledFile(group.directory + "/pids.current").read_number().value_or(0);
+    if (!tightest || *most - used < tightest->most - tightest->used) {
+      tightest = Limit{LimitKind::pids_max, *most, used, group.path};
+    }
+  }
+  return tightest;
+}
+
+std::optional<Limit> LimitReader::fork_limit(int pid) const {
+  auto group = tightest_pids_max(pid);
+  if (group && is_about_full(*group)) return group;
+
+  PolledFile load(root_ + "/proc/loadavg");
+  const std::string_view figures = load.read();  // "0.1 0.2 0.3 running/threads last-pid"
+  const auto threads = leading_number(figures.substr(figures.find('/') + 1)).value_or(0);
+  for (auto host : {sysctl(LimitKind::host_threads, "kernel/threads-max"),
+                    sysctl(LimitKind::host_pids, "kernel/pid_max")}) {
+    if (host) host->used = threads;
+    if (host && is_about_full(*host)) return host;
+  }
+  // The kernel does not show a user's count, but it cannot exceed the host's.
+  auto user = rlimit_of(pid, LimitKind::user_processes, "Max processes");
+  return user && (!group || user->most <= std::max(threads, group->most)) ? user : group;
+}
+
+std::optional<Limit> LimitReader::host_files() const { return sysctl(LimitKind::host_files, "fs/file-max"); }
+
+std::optional<Limit> LimitReader::inotify_instances() const {
+  return sysctl(LimitKind::inotify_instances, "fs/inotify/max_user_instances");
+}
+
+std::optional<Limit> LimitReader::inotify_watches() const {
+  return sysctl(LimitKind::inotify_watches, "fs/inotify/max_user_watches");
+}
+
+std::optional<Limit> LimitReader::rlimit_of(int pid, LimitKind kind, std::string_view row) const {
+  PolledFile file(fmt::format("{}/proc/{}/limits", root_, pid));
+  const std::string_view table = file.read();
+  const std::size_t at = table.find(row);
+  const auto soft =
+      at == std::string_view::npos ? std::nullopt : leading_number(table.substr(at + row.size()));
+  return soft ? std::optional(Limit{kind, *soft}) : std::nullopt;
+}
+
+std::optional<Limit> LimitReader::sysctl(LimitKind kind, const char* path) const {
+  const auto most = PolledFile(root_ + "/proc/sys/" + path).read_number();
+  return most ? std::optional(Limit{kind, *most}) : std::nullopt;
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "host/cgroups.h"
+#include "model/limits.h"
+
+// The limits on descriptors and processes, read below `root`. None of these reads waits for a
+// process's memory, so a stuck process cannot stall them.
+namespace leakwatch {
+
+class LimitReader {
+ public:
+  explicit LimitReader(std::string root = {}) : root_(root), pids_("pids", std::move(root)) {}
+
+  // The soft RLIMIT_NOFILE. What is in use is left at 0.
+  std::optional<Limit> descriptors_of(int pid) const;
+
+  // The pids.max above the process that has the least room.
+  std::optional<Limit> tightest_pids_max(int pid) const;
+
+  // The limit that most likely refused the process a fork.
+  std::optional<Limit> fork_limit(int pid) const;
+
+  std::optional<Limit> host_files() const;
+  std::optional<Limit> inotify_instances() const;
+  std::optional<Limit> inotify_watches() const;
+
+ private:
+  std::optional<Limit> rlimit_of(int pid, LimitKind kind, std::string_view row) const;
+  std::optional<Limit> sysctl(LimitKind kind, const char* path) const;
+
+  std::string root_;
+  CgroupTree pids_;
+};
+
+}  // namespace leakwatch

@@ -1,0 +1,1 @@
+leakwatch_layer(judge USES model)
