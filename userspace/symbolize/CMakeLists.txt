@@ -1,0 +1,2 @@
+leakwatch_layer(symbolize USES model codec PkgConfig::libdw PkgConfig::libelf)
+target_include_directories(symbolize PUBLIC ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,120 @@
+#include "symbolize/worker/launch.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+using Deadline = std::chrono::steady_clock::time_point;
+
+constexpr std::size_t kMaxAnswerBytes = 8 * kMiB;
+constexpr auto kDeathLimit = 500ms;
+
+struct Worker {
+  Fd pidfd;
+  Fd output;
+};
+
+Result<pid_t> spawn_worker(int input, int output, const std::vector<int>& inherited) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  for (const int fd : inherited) posix_spawn_file_actions_adddup2(&actions, fd, fd);
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  const char* const arguments[] = {"leakwatch", kWorkerCommand, nullptr};
+  char* const no_environment[] = {nullptr};
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes,
+                                const_cast<char* const*>(arguments), no_environment);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return fail_errno("cannot start the symbolizer", error);
+  return pid;
+}
+
+Result<Worker> start_worker(const WorkerJob& job) {
+  const std::string bytes = encode_job(job);
+  const Fd input(memfd_create("job", MFD_CLOEXEC));
+  int ends[2];
+  if (pwrite(input.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes) ||
+      pipe2(ends, O_CLOEXEC) != 0) {
+    return fail_errno("cannot prepare the symbolizer's job");
+  }
+  Fd output(ends[0]);
+  const Fd its_output(ends[1]);
+  return spawn_worker(input.get(), its_output.get(), descriptors_of(job)).map([&](pid_t pid) {
+    return Worker{Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))), std::move(output)};
+  });
+}
+
+bool readable_before(const Fd& fd, Deadline deadline) {
+  for (pollfd watched{fd.get(), POLLIN};;) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    if (left <= 0ms) return false;
+    if (poll(&watched, 1, static_cast<int>(left.count())) > 0) return true;
+  }
+}
+
+// True if the output came to its end.
+bool read_answers(const Fd& output, Deadline deadline, std::string& text) {
+  char chunk[16 * kKiB];
+  while (text.size() < kMaxAnswerBytes && readable_before(output, deadline)) {
+    const ssize_t size = read(output.get(), chunk, sizeof chunk);
+    if (size <= 0) return true;
+    text.append(chunk, size);
+  }
+  return false;
+}
+
+// True if it had ended well. One that is stuck in the kernel is not waited for.
+bool end_worker(const Fd& pidfd) {
+  syscall(SYS_pidfd_send_signal, pidfd.get(), SIGKILL, nullptr, 0);
+  readable_before(pidfd, std::chrono::steady_clock::now() + kDeathLimit);
+  siginfo_t ending{};
+  waitid(P_PIDFD, pidfd.get(), &ending, WEXITED | WNOHANG);
+  return ending.si_status == 0;
+}
+
+}  // namespace
+
+WorkerOutcome run_worker(WorkerJob job, Nanos limit) {
+  const Deadline deadline = std::chrono::steady_clock::now() + limit;
+  job.limit_seconds = to_seconds(limit);
+  const auto worker = start_worker(job);
+  if (!worker) return {.failure = worker.error().message};
+
+  std::string text;
+  const bool complete = read_answers(worker->output, deadline, text);
+  WorkerOutcome outcome;
+  if (!end_worker(worker->pidfd)) outcome.failure = "the symbolizer failed";
+  if (!complete) outcome.failure = "the symbolizer took more than " + format_duration(job.limit_seconds);
+  if (text.size() >= kMaxAnswerBytes)
+    outcome.failure = "they are larger than " + format_size(kMaxAnswerBytes);
+  for (const auto line : split(text, '\n')) {
+    if (auto answer = decode_answer(line)) outcome.answers.push_back(std::move(*answer));
+  }
+  return outcome;
+}
+
+}  // namespace leakwatch
