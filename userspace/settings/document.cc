@@ -100,7 +100,6 @@ void Setting::keys(const std::vector<SettingKey>& known) const {
       return here.reject(fmt::format("'{}' is given twice", name), "join the two");
     }
     seen.push_back(name);
-    if (entry.second.IsNull()) continue;
     key->read(Setting(document_, entry.second, name_.empty() ? name : name_ + "." + name, line));
   }
 }
@@ -108,6 +107,7 @@ void Setting::keys(const std::vector<SettingKey>& known) const {
 bool Setting::is_list() const { return node_.IsSequence(); }
 
 void Setting::each(const SettingReader& read) const {
+  if (node_.IsNull()) return;
   if (!is_list()) return reject("expected a list", "start each entry with '- '");
   if (node_.size() > kMaxEntries) return reject(fmt::format("more than {} entries", kMaxEntries));
   for (const YAML::Node& item : node_) {
@@ -116,7 +116,9 @@ void Setting::each(const SettingReader& read) const {
 }
 
 std::string Setting::text() const {
-  if (!node_.IsScalar()) {
+  if (node_.IsNull()) {
+    reject("has no value", "give one, or remove the line");
+  } else if (!node_.IsScalar()) {
     reject("expected one value", "put quotes around a value that starts with [ or {");
   } else if (node_.Scalar().size() > kMaxValueBytes) {
     reject(fmt::format("longer than {} bytes", kMaxValueBytes));

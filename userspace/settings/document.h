@@ -34,7 +34,7 @@ class Setting {
   Setting(Document& document, const YAML::Node& node, std::string name, int line)
       : document_(document), node_(node), name_(std::move(name)), line_(line) {}
 
-  // A key that is left empty counts as not given, so that all below it can be commented out.
+  // A section or a list may be empty, so that all below its key can be commented out.
   void keys(const std::vector<SettingKey>& known) const;
   void each(const SettingReader& read) const;
   bool is_list() const;

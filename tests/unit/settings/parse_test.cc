@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 #include <rapidcheck.h>
 
+#include <fstream>
+
 #include "model/text.h"
 #include "settings/settings.h"
 
@@ -72,6 +74,20 @@ TEST_CASE("every key reaches its field") {
         std::tuple("9464", "http://127.0.0.1:4318", "debug"));
 }
 
+TEST_CASE("the shipped file is valid with its comments taken off, and states the real defaults") {
+  std::ifstream shipped(LEAKWATCH_SOURCE_DIR "/deploy/leakwatch.yaml");
+  std::string text;
+  for (std::string line; std::getline(shipped, line);) {
+    const bool prose = line.starts_with("# ") && !line.starts_with("#  ");
+    if (line.starts_with('#') && !prose) text += line.substr(1) + "\n";
+  }
+  const HostSettings host = host_from(text).value();
+  CHECK(host.rules.size() == 2);
+  CHECK(host.run.thresholds.memory_bytes == Thresholds{}.memory_bytes);
+  CHECK(host.store.max_bytes == StoreSettings{}.max_bytes);
+  CHECK(host.store.max_age_seconds == StoreSettings{}.max_age_seconds);
+}
+
 TEST_CASE("files work as people type them") {
   std::string utf16 = "\xff\xfe";
   for (const char c : std::string_view("guards:\r\n  max_memory: 8G\r\n")) utf16 += {c, '\0'};
@@ -97,6 +113,7 @@ TEST_CASE("an error gives the file, the line and the cause") {
            {"guards:\n  stall: 1s\n  stall: 2s", "h.yaml:3: guards: 'stall' is given twice"},
            {"guards:\n\tstall: 1s", "h.yaml:2: a tab indents this line"},
            {"guards:\n---\nstore:", "h.yaml:3: a second document begins"},
+           {"guards:\n  max_memory:\n", "h.yaml:2: guards.max_memory: has no value"},
            {"guards: 6G", "h.yaml:1: guards: expected lines of the form"},
            {"allow:\n  - test: a\n    reason: b\n  - test: c",
             "h.yaml:4: allow: an allowance needs a reason"},
