@@ -1,0 +1,173 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "model/text.h"
+#include "render/describe.h"
+#include "render/incident_story.h"
+#include "render/phrases.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::size_t kIncidentRows = 200;
+
+template <typename Row>
+std::span<const Row> first_rows(const std::vector<Row>& rows) {
+  return std::span(rows).first(std::min(rows.size(), kIncidentRows));
+}
+
+Badge badge_of(IncidentKind kind) {
+  switch (kind) {
+    case IncidentKind::pressure: return {"pressure", Tone::warning};
+    case IncidentKind::guard: return {"guard", Tone::warning};
+    case IncidentKind::oom_kill: return {"OOM kill", Tone::bad};
+    case IncidentKind::host_down: return {"host down", Tone::bad};
+  }
+  return {};
+}
+
+Cell time_cell(double time) { return {utc_time(time), time}; }
+
+Cell test_cell(const Party& party) {
+  if (!party.test) return {party.run ? "between tests" : "not a test"};
+  return {literal(*party.test) + (party.test_finished ? " (finished)" : "")};
+}
+
+// A title is worth showing only where the process changed it.
+Cell process_cell(const Party& party) {
+  const bool renamed = !party.title.empty() && !base_name(party.program).starts_with(party.title);
+  return {process_of(party) + (renamed ? ", titled " + literal(party.title, 60) : "")};
+}
+
+Cell growth_cell(const Party& party) {
+  const auto rate = static_cast<Bytes>(party.bytes_per_second);
+  return rate > 0 ? Cell{format_size(rate) + "/s", rate} : Cell{};
+}
+
+Table culprit_table(const Incident& incident) {
+  Table table{.columns = {"Held", "Growth", "Test", "Process", "Command", "Run"}};
+  for (const Party& party : first_rows(incident.culprits)) {
+    table.rows.push_back({size_cell(party.bytes),
+                          growth_cell(party),
+                          test_cell(party),
+                          process_cell(party),
+                          {literal(party.command, 120)},
+                          {literal(party.run.value_or(""))}});
+  }
+  return table;
+}
+
+Table victim_table(const Incident& incident) {
+  Table table{.columns = {"Killed", "By", "Held", "Test", "Process", "Command"}};
+  for (const Party& party : first_rows(incident.victims)) {
+    table.rows.push_back({party.killed_at ? time_cell(*party.killed_at) : Cell{},
+                          {printable(party.killed_by)},
+                          size_cell(party.bytes),
+                          test_cell(party),
+                          process_cell(party),
+                          {literal(party.command, 120)}});
+  }
+  return table;
+}
+
+void add_trigger(Document& document, const Party& trigger, const std::vector<Party>& culprits) {
+  const bool is_culprit = std::ranges::count(culprits, trigger.pid, &Party::pid) > 0;
+  document.blocks.emplace_back(Heading{"Trigger"});
+  document.blocks.emplace_back(Paragraph{fmt::format(
+      "The last to ask for memory was {}{}.{}", process_cell(trigger).text,
+      trigger.test ? ", in " + literal(*trigger.test) : "", is_culprit ? "" : " It is not to blame.")});
+}
+
+Table alert_table(const Incident& incident) {
+  Table table{.columns = {"Time", "Level", "Message"}};
+  for (const Alert& alert : first_rows(incident.alerts)) {
+    const std::string message = alert.message.empty() ? alert.test.value_or("") : alert.message;
+    table.rows.push_back(
+        {time_cell(alert.time), {std::string(name_of(alert.level))}, {literal(message, 400)}});
+  }
+  return table;
+}
+
+Table handle_table(const Incident& incident) {
+  Table table{.columns = {"Open", "Pattern", "Process"}};
+  for (const Party& party : incident.culprits) {
+    for (const HandleGroup& group : party.handles) {
+      if (table.rows.size() == kIncidentRows) return table;
+      table.rows.push_back({count_cell(group.count), {literal(group.pattern)}, {process_of(party)}});
+    }
+  }
+  return table;
+}
+
+// Every holder at the moment of highest use, so that the rows add up to the host.
+void add_holders(Document& document, const IncidentRecord& record) {
+  if (record.timeline.empty()) return;
+  const HostPoint& worst = *std::ranges::max_element(record.timeline, {}, [](const HostPoint& point) {
+    return point.swap_used_bytes - point.available_bytes;
+  });
+  std::vector<Share> shares = worst.shares;
+  std::ranges::stable_sort(shares, std::greater(), &Share::bytes);
+  Table table{.columns = {"Memory", "Handles", "Kind", "Holder", "Job"}};
+  Bytes total = 0;
+  for (const Share& share : shares) {
+    if (share.holder < 0 || share.holder >= std::ssize(record.holders)) continue;
+    const Holder& holder = record.holders[share.holder];
+    const bool is_rest = holder.kind == HolderKind::rest;
+    total += share.bytes;
+    table.rows.push_back({size_cell(share.bytes),
+                          share.handles > 0 ? count_cell(share.handles) : Cell{},
+                          {std::string(name_of(holder.kind))},
+                          {is_rest ? printable(holder.label) : literal(holder.label, 120)},
+                          {job_of(holder.job)}});
+  }
+  document.add_table(fmt::format("Who held the {} in use at {}", format_size(total), utc_time(worst.time)),
+                     table);
+}
+
+// A few moments, closer together near the worst one.
+Table moment_table(const IncidentRecord& record) {
+  Table table{.columns = {"Time", "Available", "Swap used", "Stalled"}};
+  const double climax = climax_of(record);
+  const HostPoint* previous = nullptr;
+  for (const double offset : {-1800, -600, -120, -60, -30, -10, -5, -2, 0, 5, 30}) {
+    const auto after = std::ranges::upper_bound(record.timeline, climax + offset, {}, &HostPoint::time);
+    if (after == record.timeline.begin()) continue;
+    const HostPoint& point = *std::prev(after);
+    if (std::exchange(previous, &point) == &point) continue;
+    const Cell stalled =
+        point.pressure ? Cell{fmt::format("{:.0f}%", *point.pressure * 100), point.pressure} : Cell{};
+    table.rows.push_back(
+        {time_cell(point.time), size_cell(point.available_bytes), size_cell(point.swap_used_bytes), stalled});
+  }
+  return table;
+}
+
+}  // namespace
+
+Document describe_incident(const IncidentRecord& record, Medium medium) {
+  const Incident& incident = record.incident;
+  Document document{.badge = badge_of(incident.kind),
+                    .title = "leakwatch incident " + literal(incident.id),
+                    .story = story_of(record)};
+  document.add_fact("Host", literal(incident.host));
+  document.add_fact("Began", utc_date(incident.started_at));
+  document.add_fact("Memory", format_size(incident.total_bytes));
+  document.add_fact("Swap", incident.swap_total_bytes > 0 ? format_size(incident.swap_total_bytes) : "none");
+  if (incident.limit_bytes) document.add_fact("Limit", format_size(*incident.limit_bytes));
+
+  document.add_table("Culprits", culprit_table(incident));
+  document.add_table("Victims", victim_table(incident));
+  if (incident.trigger) add_trigger(document, *incident.trigger, incident.culprits);
+  document.add_table("Alerts", alert_table(incident));
+  add_holders(document, record);
+  if (medium == Medium::paper) document.add_table("Timeline", moment_table(record));
+  document.add_table("The culprits' handles", handle_table(incident));
+  if (!incident.stacks.empty()) document.blocks.emplace_back(Heading{"Stacks"});
+  for (const Stack& stack : first_rows(incident.stacks)) document.blocks.emplace_back(listing_of(stack));
+  return document;
+}
+
+}  // namespace leakwatch

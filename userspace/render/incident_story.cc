@@ -1,0 +1,163 @@
+#include "render/incident_story.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "render/phrases.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr Bytes kNoticeableSwap = 8 * kMiB;
+constexpr double kNoticeableGrowth = kMiB;  // a second
+
+std::string place_of(const Incident& incident) {
+  std::string host = incident.host.empty() ? "the host" : literal(incident.host);
+  if (incident.scope.empty() || incident.scope == "host") return host;
+  return fmt::format("the cgroup {} on {}", literal(incident.scope, 80), host);
+}
+
+std::string killer_of(const Party& victim) {
+  return victim.killed_by.empty() || victim.killed_by == "kernel" ? "the kernel"
+                                                                  : printable(victim.killed_by);
+}
+
+std::string victims_of(const Incident& incident) {
+  const Party& first = incident.victims.front();
+  const auto others = std::ssize(incident.victims) - 1;
+  if (others > 0) return fmt::format("{} and {}", process_of(first), count_of(others, "more process"));
+  const bool is_culprit = std::ranges::count(incident.culprits, first.pid, &Party::pid) > 0;
+  const bool bystander = !is_culprit && !incident.culprits.empty();
+  return process_of(first) + (bystander ? ", a bystander" : "");
+}
+
+std::string what_happened(const IncidentRecord& record) {
+  const Incident& incident = record.incident;
+  const std::string opening = fmt::format("At {} UTC", utc_time(climax_of(record)));
+  const std::string place = place_of(incident);
+  if (incident.kind == IncidentKind::pressure) {
+    return fmt::format("{} {} ran short of memory, and nothing was killed.", opening, place);
+  }
+  if (incident.kind == IncidentKind::host_down) {
+    return fmt::format("{} {} went down without shutting down{}.", opening, place,
+                       incident.victims.empty() ? "" : ", after the loss of " + victims_of(incident));
+  }
+  if (incident.kind == IncidentKind::guard) {
+    return fmt::format("{} leakwatch stopped {} on {}.", opening,
+                       incident.victims.empty() ? "a run" : victims_of(incident), place);
+  }
+  if (incident.victims.empty()) return fmt::format("{} {} ran out of memory.", opening, place);
+  return fmt::format("{} {} ran out of memory, and {} killed {}.", opening, place,
+                     killer_of(incident.victims.front()), victims_of(incident));
+}
+
+std::string culprit_name(const Party& culprit) {
+  return culprit.test ? literal(*culprit.test, 120) : process_of(culprit);
+}
+
+std::string holding_of(const Party& culprit, const Incident& incident) {
+  std::string text = format_size(culprit.bytes);
+  if (incident.limit_bytes) {
+    text += fmt::format(" against a limit of {}", format_size(*incident.limit_bytes));
+  } else if (incident.total_bytes > 0) {
+    text += fmt::format(" on a host with {}", format_size(incident.total_bytes));
+  }
+  if (culprit.bytes_per_second < kNoticeableGrowth) return text;
+  return text +
+         fmt::format(" and was growing by {}/s", format_size(static_cast<Bytes>(culprit.bytes_per_second)));
+}
+
+std::string shared_blame(const std::vector<Party>& culprits) {
+  constexpr std::size_t kNamed = 3;
+  std::vector<std::string> items;
+  Bytes total = 0;
+  for (const Party& culprit : culprits) {
+    total += culprit.bytes;
+    if (items.size() < kNamed)
+      items.push_back(fmt::format("{} ({})", culprit_name(culprit), format_size(culprit.bytes)));
+  }
+  if (culprits.size() > kNamed) items.push_back(count_of(std::ssize(culprits) - std::ssize(items), "other"));
+  return fmt::format("There was no single culprit: {} held {} between them.", joined_with_and(items),
+                     format_size(total));
+}
+
+std::string who_caused_it(const Incident& incident) {
+  const std::vector<Party>& culprits = incident.culprits;
+  if (culprits.empty()) return "No test or process stands out as the cause.";
+  const Party& first = culprits.front();
+  if (culprits.size() > 1 && culprits[1].bytes > first.bytes / 2) return shared_blame(culprits);
+  const std::string holding = holding_of(first, incident);
+  if (first.test) {
+    return fmt::format("The cause was the test {}, which had {} {}.", culprit_name(first),
+                       first.test_finished ? "finished but still held" : "taken", holding);
+  }
+  return fmt::format("The cause was not a test: {}, {}, held {}.", process_of(first),
+                     first.run ? "in a run but outside its tests" : "which belongs to no run", holding);
+}
+
+std::string warning_given(const IncidentRecord& record) {
+  const Incident& incident = record.incident;
+  if (incident.alerts.empty()) return "No alert came first";
+  const double first = std::ranges::min(incident.alerts, {}, &Alert::time).time;
+  const double lead = climax_of(record) - first;
+  if (incident.kind == IncidentKind::pressure || lead <= 0) {
+    return fmt::format("leakwatch raised the alert at {}", utc_time(first));
+  }
+  return fmt::format("leakwatch raised the alert {} earlier", format_duration(lead));
+}
+
+std::string swap_taken(const IncidentRecord& record) {
+  if (record.incident.swap_total_bytes == 0) return "the host has no swap";
+  Bytes lowest = record.timeline.front().swap_used_bytes;
+  Bytes rise = 0;
+  for (const HostPoint& point : record.timeline) {
+    lowest = std::min(lowest, point.swap_used_bytes);
+    rise = std::max(rise, point.swap_used_bytes - lowest);
+  }
+  return rise < kNoticeableSwap ? "the host did not swap" : format_size(rise) + " went to swap";
+}
+
+std::string how_it_went(const IncidentRecord& record) {
+  const Incident& incident = record.incident;
+  std::vector<std::string> clauses{warning_given(record)};
+  if (!record.timeline.empty()) clauses.push_back(swap_taken(record));
+  if (incident.kind == IncidentKind::host_down) {
+    if (!record.timeline.empty()) {
+      clauses.push_back(format_size(record.timeline.back().available_bytes) +
+                        " was available at the last record");
+    }
+  } else if (incident.ended_at) {
+    clauses.push_back("it was over after " + format_duration(*incident.ended_at - incident.started_at));
+  } else {
+    clauses.emplace_back("it was not over when this was written");
+  }
+  return joined_with_and(clauses) + ".";
+}
+
+}  // namespace
+
+std::vector<std::string> story_of(const IncidentRecord& record) {
+  return {what_happened(record), who_caused_it(record.incident), how_it_went(record)};
+}
+
+double climax_of(const IncidentRecord& record) {
+  const Incident& incident = record.incident;
+  if (incident.kind == IncidentKind::host_down && !record.timeline.empty())
+    return record.timeline.back().time;
+  std::optional<double> first_kill;
+  for (const Party& victim : incident.victims) {
+    if (victim.killed_at && (!first_kill || victim.killed_at < first_kill)) first_kill = victim.killed_at;
+  }
+  return first_kill.value_or(incident.started_at);
+}
+
+std::string process_of(const Party& party) {
+  std::string_view name = base_name(party.program);
+  if (name.empty()) name = party.command.empty() ? party.title : party.command;
+  if (name.empty()) return fmt::format("pid {}", party.pid);
+  return fmt::format("{} (pid {})", literal(name, 40), party.pid);
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,44 @@
+/**
+ * Strings become text nodes, never markup: this is the only way that names reach the page.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string>} attributes
+ * @param {(Node | string)[]} children
+ */
+export function element(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+/**
+ * @param {Node | string} label
+ * @param {() => void} action
+ * @param {Record<string, string>} attributes
+ */
+export function button(label, action, attributes = {}) {
+  const node = element("button", { type: "button", ...attributes }, label);
+  node.addEventListener("click", action);
+  return node;
+}
+
+/** @param {string} name */
+export function themeColor(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+/**
+ * The first index below `length` at which `reached` holds, given that it holds from there on.
+ * @param {number} length
+ * @param {(index: number) => boolean} reached
+ */
+export function firstIndex(length, reached) {
+  let low = 0;
+  while (low < length) {
+    const middle = (low + length) >> 1;
+    if (reached(middle)) length = middle;
+    else low = middle + 1;
+  }
+  return low;
+}

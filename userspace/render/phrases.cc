@@ -1,0 +1,136 @@
+#include "render/phrases.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::size_t kFramesListed = 64;
+constexpr double kLastSecondOfYear9999 = 253402300799;
+
+std::string utc_as(const char* layout, double unix_seconds) {
+  const auto seconds = static_cast<std::time_t>(std::clamp(unix_seconds, 0.0, kLastSecondOfYear9999));
+  std::tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), layout, &parts)};
+}
+
+std::string_view counted_noun(FindingKind kind) {
+  switch (kind) {
+    case FindingKind::threads: return "thread";
+    case FindingKind::processes:
+    case FindingKind::death: return "process";
+    case FindingKind::tmpfs: return "file";
+    case FindingKind::memory:
+    case FindingKind::slope:
+    case FindingKind::stall: return {};
+    default: return "handle";
+  }
+}
+
+std::string stack_title(const Stack& stack) {
+  std::string title = "Stack";
+  if (stack.bytes) {
+    title = format_size(*stack.bytes) + " taken here";
+  } else if (stack.count) {
+    title = count_of(*stack.count, "handle") + " opened here";
+  } else if (stack.tid) {
+    title = fmt::format("Thread {}", *stack.tid);
+  }
+  if (!stack.thread.empty()) title += " " + literal(stack.thread);
+  if (stack.pid) title += fmt::format(" in pid {}", *stack.pid);
+  if (!stack.frames.empty()) title += ": " + literal(stack.frames.front().function, 80);
+  if (!stack.language.empty()) title += fmt::format(" ({})", printable(stack.language));
+  return title;
+}
+
+}  // namespace
+
+std::string utc_time(double unix_seconds) { return utc_as("%H:%M:%S", unix_seconds); }
+
+std::string utc_date(double unix_seconds) { return utc_as("%Y-%m-%d %H:%M:%S UTC", unix_seconds); }
+
+std::string joined_with_and(const std::vector<std::string>& items) {
+  std::string text;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (i > 0) text += i + 1 == items.size() ? " and " : ", ";
+    text += items[i];
+  }
+  return text;
+}
+
+std::string some_names(const std::vector<std::string>& names, std::size_t shown) {
+  std::vector<std::string> items;
+  for (std::size_t i = 0; i < std::min(shown, names.size()); ++i) items.push_back(literal(names[i]));
+  if (names.size() > shown) items.push_back(count_of(std::ssize(names) - std::ssize(items), "more test"));
+  return joined_with_and(items);
+}
+
+std::string amount_of(const Finding& finding) {
+  const std::string_view noun = counted_noun(finding.kind);
+  std::string amount = finding.count && !noun.empty() ? count_of(*finding.count, noun) : "";
+  if (finding.bytes) amount += (amount.empty() ? "" : ", ") + format_size(*finding.bytes);
+  return amount;
+}
+
+std::string headline_of(const Finding& finding) {
+  const std::string amount = amount_of(finding);
+  return literal(finding.what, 300) + (amount.empty() ? "" : " (" + amount + ")");
+}
+
+std::string blame_of(const Finding& finding) {
+  return finding.one_of ? "one of " + some_names(finding.tests, 3) : some_names(finding.tests, 1);
+}
+
+std::string job_of(const Job& job) {
+  std::string text;
+  for (const std::string& part : {job.repository, job.branch, job.commit.substr(0, 10), job.name}) {
+    if (!part.empty()) text += (text.empty() ? "" : " ") + literal(part, 80);
+  }
+  return text;
+}
+
+Badge badge_of(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::clean: return {"clean", Tone::good};
+    case Verdict::suspect: return {"suspect", Tone::warning};
+    case Verdict::no_tests: return {"no tests", Tone::warning};
+    default: return {std::string(name_of(verdict)), Tone::bad};
+  }
+}
+
+Badge badge_of(Severity severity) {
+  const Tone milder = severity == Severity::suspect ? Tone::warning : Tone::neutral;
+  return {std::string(name_of(severity)), severity >= Severity::leak ? Tone::bad : milder};
+}
+
+Listing listing_of(const Stack& stack) {
+  Listing listing{.title = stack_title(stack)};
+  for (const Frame& frame : stack.frames) {
+    if (listing.lines.size() == kFramesListed) {
+      listing.lines.push_back(count_of(std::ssize(stack.frames) - std::ssize(listing.lines), "more frame"));
+      break;
+    }
+    const std::string line = frame.line ? fmt::format(":{}", *frame.line) : "";
+    listing.lines.push_back(fmt::format("{}  {}{}", literal(frame.function), literal(frame.file), line));
+  }
+  if (!stack.note.empty()) listing.lines.push_back(literal(stack.note));
+  return listing;
+}
+
+std::string_view file_of_test(std::string_view name) {
+  const std::string_view file = name.substr(0, std::min(name.find("::"), name.find(" > ")));
+  const std::string_view extension = base_name(file).substr(base_name(file).rfind('.') + 1);
+  constexpr std::array kExtensions{"py",  "js",  "mjs", "cjs", "jsx",  "ts",
+                                   "mts", "tsx", "rb",  "t",   "bats", "sh"};
+  const bool is_source = std::ranges::find(kExtensions, extension) != kExtensions.end();
+  return is_source && extension != base_name(file) ? file : "";
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+#include "render/document/document.h"
+
+// Wording that several documents share. What a user wrote comes back marked as a literal.
+namespace leakwatch {
+
+std::string utc_time(double unix_seconds);  // "03:12:45"
+std::string utc_date(double unix_seconds);  // "2026-09-21 03:12:45 UTC"
+
+// "a", "a and b", "a, b and c".
+std::string joined_with_and(const std::vector<std::string>& items);
+
+// The first `shown` names, and how many more there are.
+std::string some_names(const std::vector<std::string>& names, std::size_t shown);
+
+std::string amount_of(const Finding& finding);    // "36 handles", "2 processes, 40 MiB"
+std::string headline_of(const Finding& finding);  // what, and how much
+std::string blame_of(const Finding& finding);     // "a and 11 more tests", "one of a and b"
+std::string job_of(const Job& job);               // "acme/shop main 1a2b3c4d"
+
+Badge badge_of(Verdict verdict);
+Badge badge_of(Severity severity);
+
+Listing listing_of(const Stack& stack);
+
+// The file in a name such as "tests/test_db.py::test_saves". Empty where the name holds none.
+std::string_view file_of_test(std::string_view name);
+
+}  // namespace leakwatch

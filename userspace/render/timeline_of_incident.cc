@@ -1,0 +1,160 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "model/text.h"
+#include "render/document/document.h"
+#include "render/incident_story.h"
+#include "render/timeline.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::size_t kHoldersCharted = 6;
+
+bool names_a_holder(const Share& share, const IncidentRecord& record) {
+  return share.holder >= 0 && share.holder < std::ssize(record.holders);
+}
+
+// The runs and processes that get a band of their own, the largest first.
+std::vector<int> charted_holders(const IncidentRecord& record) {
+  std::vector<Bytes> peaks(record.holders.size());
+  for (const HostPoint& point : record.timeline) {
+    for (const Share& share : point.shares) {
+      if (names_a_holder(share, record)) peaks[share.holder] = std::max(peaks[share.holder], share.bytes);
+    }
+  }
+  std::vector<int> holders(peaks.size());
+  std::iota(holders.begin(), holders.end(), 0);
+  const Bytes visible = peaks.empty() ? 0 : std::ranges::max(peaks) / 100;
+  std::erase_if(holders, [&](int index) {
+    const HolderKind kind = record.holders[index].kind;
+    return kind == HolderKind::rest || (kind == HolderKind::process && peaks[index] <= visible);
+  });
+  std::ranges::stable_sort(holders, std::greater(), [&](int index) { return peaks[index]; });
+  holders.resize(std::min(holders.size(), kHoldersCharted));
+  return holders;
+}
+
+std::string band_label(const Holder& holder) {
+  const std::string label = printable(shorten(holder.label, 44));
+  return holder.kind == HolderKind::run ? "run: " + label : label;
+}
+
+// The largest holder goes on top, where its growth does not tilt the others.
+std::vector<Series> bands_of(const IncidentRecord& record, const std::vector<int>& charted,
+                             std::int64_t Share::*figure) {
+  const std::vector<std::int64_t> zeros(record.timeline.size());
+  std::vector<Series> bands{{"everything else", 0, zeros}};
+  std::vector<std::size_t> band_of(record.holders.size());
+  for (std::size_t rank = charted.size(); rank > 0; --rank) {
+    band_of[charted[rank - 1]] = bands.size();
+    bands.push_back({band_label(record.holders[charted[rank - 1]]), static_cast<int>(rank), zeros});
+  }
+  for (std::size_t i = 0; i < record.timeline.size(); ++i) {
+    const HostPoint& point = record.timeline[i];
+    for (const Share& share : point.shares) {
+      bands[names_a_holder(share, record) ? band_of[share.holder] : 0].values[i] += share.*figure;
+    }
+    if (point.shares.empty() && figure == &Share::bytes) {
+      bands[0].values[i] = record.incident.total_bytes - point.available_bytes + point.swap_used_bytes;
+    }
+  }
+  std::erase_if(bands, [&](const Series& band) { return band.values == zeros; });
+  return bands;
+}
+
+std::vector<Chart> charts_of(const IncidentRecord& record) {
+  const std::vector<int> charted = charted_holders(record);
+  Series swap{.label = "used"};
+  Series stalled{.label = "time stalled for memory"};
+  bool pressure_known = false;
+  for (const HostPoint& point : record.timeline) {
+    swap.values.push_back(point.swap_used_bytes);
+    pressure_known = pressure_known || point.pressure;
+    const std::int64_t last = stalled.values.empty() ? 0 : stalled.values.back();
+    stalled.values.push_back(point.pressure ? std::llround(*point.pressure * 100) : last);
+  }
+  const Incident& incident = record.incident;
+  std::vector<Chart> charts{
+      {"Memory", Measure::bytes, bands_of(record, charted, &Share::bytes), incident.total_bytes, "RAM"}};
+  if (incident.swap_total_bytes > 0) {
+    charts.push_back({"Swap", Measure::bytes, {swap}, incident.swap_total_bytes, "all swap"});
+  }
+  if (pressure_known) charts.push_back({"Pressure", Measure::percent, {stalled}});
+  charts.push_back({"Handles", Measure::count, bands_of(record, charted, &Share::handles)});
+  std::erase_if(charts, [](const Chart& chart) { return chart.series.empty(); });
+  return charts;
+}
+
+std::vector<Mark> marks_of(const IncidentRecord& record, double origin) {
+  const Incident& incident = record.incident;
+  std::vector<Mark> marks;
+  for (const Alert& alert : incident.alerts) {
+    const MarkKind kind = alert.level == AlertLevel::critical ? MarkKind::critical : MarkKind::warning;
+    marks.push_back({to_micros(alert.time - origin), kind, printable(shorten(alert.message, 300))});
+  }
+  for (const Party& victim : incident.victims) {
+    if (!victim.killed_at) continue;
+    marks.push_back({to_micros(*victim.killed_at - origin), MarkKind::kill,
+                     plain(fmt::format("{} killed by {}", process_of(victim), literal(victim.killed_by)))});
+  }
+  if (incident.kind == IncidentKind::host_down) {
+    marks.push_back(
+        {to_micros(climax_of(record) - origin), MarkKind::down, "the last record before the host went down"});
+  }
+  std::ranges::stable_sort(marks, {}, &Mark::micros);
+  return marks;
+}
+
+void add_tests(Timeline& timeline, const IncidentRecord& record) {
+  std::set<std::pair<std::string_view, std::string_view>> blamed;
+  for (const Party& culprit : record.incident.culprits) {
+    if (culprit.run && culprit.test) blamed.emplace(*culprit.run, *culprit.test);
+  }
+  std::map<std::string_view, int> groups;
+  for (const TestSpan& test : record.tests) {
+    const auto [group, is_new] = groups.try_emplace(test.run, std::ssize(groups));
+    if (is_new) {
+      const auto holder = std::ranges::find(record.holders, std::optional(test.run), &Holder::run);
+      timeline.groups.push_back(
+          printable(shorten(holder == record.holders.end() ? test.run : holder->label, 60)));
+    }
+    const double start = test.time - timeline.origin;
+    timeline.bars.push_back({.name = test.name,
+                             .group = group->second,
+                             .pid = test.pid,
+                             .start_micros = to_micros(start),
+                             .end_micros = to_micros(start + std::max(test.seconds, 0.0)),
+                             .finished = test.finished,
+                             .blamed = blamed.contains({test.run, test.name}),
+                             .peak_bytes = test.peak_bytes,
+                             .kept_bytes = test.kept_bytes});
+  }
+  timeline.lanes = assign_lanes(timeline.bars);
+}
+
+double earliest_time(const IncidentRecord& record) {
+  double earliest = record.incident.started_at;
+  if (!record.timeline.empty()) earliest = std::min(earliest, record.timeline.front().time);
+  for (const TestSpan& test : record.tests) earliest = std::min(earliest, test.time);
+  for (const Alert& alert : record.incident.alerts) earliest = std::min(earliest, alert.time);
+  return earliest;
+}
+
+}  // namespace
+
+Timeline timeline_of(const IncidentRecord& record) {
+  Timeline timeline{.origin = earliest_time(record), .charts = charts_of(record)};
+  for (const HostPoint& point : record.timeline)
+    timeline.micros.push_back(to_micros(point.time - timeline.origin));
+  timeline.marks = marks_of(record, timeline.origin);
+  add_tests(timeline, record);
+  return timeline;
+}
+
+}  // namespace leakwatch
