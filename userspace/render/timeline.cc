@@ -75,16 +75,17 @@ void keep_only(std::vector<std::int64_t>& values, const std::vector<bool>& kept)
 std::int64_t to_micros(double seconds) { return std::llround(std::clamp(seconds, -1e9, 1e9) * 1e6); }
 
 std::vector<Lane> assign_lanes(std::vector<Bar>& bars) {
-  std::map<int, SpanPacker> groups;
-  std::map<std::pair<int, int>, std::vector<Track>> placed;  // by group, then by row
+  std::map<std::pair<int, bool>, SpanPacker> packers;
+  std::map<std::tuple<int, bool, int>, std::vector<Track>> placed;
   for (Track& track : tracks_by_start(bars)) {
     const int group = track.front()->group;
-    const int row = groups[group].place(track.front()->start_micros, track.back()->end_micros);
-    placed[{group, row}].push_back(std::move(track));
+    const bool one_test = track.size() == 1;
+    const int row = packers[{group, one_test}].place(track.front()->start_micros, track.back()->end_micros);
+    placed[{group, one_test, row}].push_back(std::move(track));
   }
   std::vector<Lane> lanes;
   for (const auto& [place, tracks] : placed) {
-    Lane lane{.group = place.first, .pid = tracks.front().front()->pid};
+    Lane lane{.group = std::get<0>(place), .pid = tracks.front().front()->pid};
     for (const Track& track : tracks) {
       if (track.front()->pid != lane.pid) lane.pid.reset();
       for (Bar* bar : track) bar->lane = static_cast<int>(lanes.size());
