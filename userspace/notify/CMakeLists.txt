@@ -1,0 +1,1 @@
+leakwatch_layer(notify USES model codec PkgConfig::libcurl Threads::Threads)

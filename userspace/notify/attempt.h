@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "model/units.h"
+
+namespace leakwatch {
+
+enum class Delivery { done, try_again, refused };
+
+// How one try at a delivery went.
+struct Attempt {
+  Delivery delivery = Delivery::done;
+  std::string why;      // of a failure. It never holds the address, which may be a secret
+  Nanos retry_after{};  // as the receiver asked
+};
+
+}  // namespace leakwatch
