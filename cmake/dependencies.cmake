@@ -8,6 +8,6 @@ find_package(spdlog REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
-foreach(library libbpf libcap libcurl libdw libelf libsystemd ncursesw sqlite3)
+foreach(library libbpf libcap libcurl libdw libelf libsystemd ncursesw prometheus-cpp-pull sqlite3)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
