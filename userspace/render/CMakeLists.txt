@@ -2,7 +2,7 @@ find_package(ZLIB REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 find_file(DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
 
-leakwatch_layer(render USES model codec pugixml::pugixml ZLIB::ZLIB)
+leakwatch_layer(render USES model codec judge pugixml::pugixml ZLIB::ZLIB)
 leakwatch_embed(render chart_library FILES ${DYGRAPHS_SCRIPT})
 
 # The scripts are joined in this order, so each comes after those that it imports.

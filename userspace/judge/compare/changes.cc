@@ -1,0 +1,213 @@
+#include "judge/compare/changes.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <unordered_set>
+
+#include "judge/compare/usage.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr Bytes kKeptNoise = kMiB / 2;  // below what makes a test a culprit
+constexpr std::int64_t kCountNoise = 2;
+
+using NameSet = std::unordered_set<std::string_view>;
+
+std::string_view subject_of(const Finding& finding) {
+  return finding.subject.empty() ? finding.what : finding.subject;
+}
+
+// What a leftover process holds varies from run to run; how many there are does not.
+bool is_sized_in_bytes(const Finding& finding) {
+  const bool counted = finding.kind == FindingKind::processes || finding.kind == FindingKind::threads ||
+                       finding.kind == FindingKind::handles;
+  return finding.bytes && !(counted && finding.count);
+}
+
+bool clearly_larger(const Finding& a, const Finding& b) {
+  if (is_sized_in_bytes(a) && is_sized_in_bytes(b)) return clearly_more(*a.bytes, *b.bytes, kMemoryNoise);
+  return clearly_more(a.count.value_or(0), b.count.value_or(0), kCountNoise);
+}
+
+bool blames_kept_memory(const Finding& finding) {
+  return finding.kind == FindingKind::memory && !finding.tests.empty();
+}
+
+// The things that each worker sets up once, such as a log file, fall to one test in each.
+bool once_per_worker(const Finding& finding, const RunUsage& usage) {
+  std::unordered_set<int> pids;
+  return finding.tests.size() <= usage.workers &&
+         std::ranges::all_of(finding.tests,
+                             [&](const std::string& test) { return pids.insert(usage.of(test).pid).second; });
+}
+
+class FindingMatcher {
+ public:
+  FindingMatcher(const Report& before, const Report& after)
+      : before_(before),
+        after_(after),
+        was_(before),
+        now_(after),
+        kept_shifts_(real_shifts(was_, now_, &TestUsage::kept_bytes, kKeptNoise)) {}
+
+  std::vector<FindingChange> changes() const {
+    std::vector<FindingChange> changes = paired();
+    std::unordered_set<const Finding*> continued;
+    for (FindingChange& change : changes) {
+      continued.insert(change.before);
+      change.change = judge_present(change);
+      if (change.change != Change::worse) change.new_tests.clear();
+    }
+    for (const Finding& finding : before_.findings) {
+      if (!continued.contains(&finding)) changes.push_back({judge_absent(finding), &finding});
+    }
+    return changes;
+  }
+
+ private:
+  std::vector<FindingChange> paired() const {
+    std::map<std::pair<FindingKind, std::string_view>, std::deque<const Finding*>> earlier;
+    for (const Finding& finding : before_.findings)
+      earlier[{finding.kind, subject_of(finding)}].push_back(&finding);
+    std::vector<FindingChange> changes;
+    for (const Finding& finding : after_.findings) {
+      changes.push_back({.after = &finding});
+      auto& candidates = earlier[{finding.kind, subject_of(finding)}];
+      if (candidates.empty()) continue;
+      changes.back().before = candidates.front();
+      candidates.pop_front();
+    }
+    return changes;
+  }
+
+  Change judge_present(FindingChange& change) const {
+    const Finding& after = *change.after;
+    if (blames_kept_memory(after)) return judge_kept_memory(change);
+    if (change.before) return judge_recurring(change);
+    // Growth may have been just under the threshold, or spread over tests in another way.
+    const Bytes growth = now_.total.kept_bytes - was_.total.kept_bytes;
+    const Bytes bytes = after.bytes.value_or(0);
+    const bool seen_in_tests = after.kind == FindingKind::slope && now_.total.kept_bytes >= bytes / 2;
+    return seen_in_tests && !clearly_more(bytes, bytes - growth, kMemoryNoise) ? Change::same
+                                                                               : Change::appeared;
+  }
+
+  // Memory has no name of its own, so it is followed through the tests' figures.
+  Change judge_kept_memory(FindingChange& change) const {
+    Bytes kept = 0;
+    Bytes gained = 0;
+    for (const std::string& test : change.after->tests) {
+      kept += now_.of(test).kept_bytes;
+      const Bytes gain = is_workers_copy(test) ? 0 : kept_shift(test);
+      gained += gain;
+      if (clearly_more(gain, 0, kTestNoise)) change.new_tests.push_back(test);
+    }
+    if (kept == 0) return change.before ? judge_recurring(change) : Change::appeared;
+    const bool one_test_jumped = std::ranges::any_of(change.new_tests, [&](const std::string& test) {
+      return clearly_more(now_.of(test).kept_bytes, was_.of(test).kept_bytes, 2 * kMemoryNoise);
+    });
+    // A finding may be far smaller than the noise, where the thresholds were set that low.
+    if (one_test_jumped || clearly_more(kept, kept - gained, std::min(kMemoryNoise, kept / 2))) {
+      return change.before ? Change::worse : Change::appeared;
+    }
+    const bool shrank =
+        change.before && clearly_larger(*change.before, *change.after) && lost_by(*change.before) > 0;
+    return shrank ? Change::better : Change::same;
+  }
+
+  Change judge_recurring(FindingChange& change) const {
+    const Finding& before = *change.before;
+    const Finding& after = *change.after;
+    const NameSet old_culprits(before.tests.begin(), before.tests.end());
+    const NameSet culprits(after.tests.begin(), after.tests.end());
+    change.new_tests.clear();
+    std::ranges::copy_if(after.tests, std::back_inserter(change.new_tests),
+                         [&](const std::string& test) { return !old_culprits.contains(test); });
+    const std::size_t cleared = std::ranges::count_if(
+        before.tests, [&](const std::string& test) { return now_.ran(test) && !culprits.contains(test); });
+
+    if (another_worker_has_it(change)) return Change::same;
+    if (clearly_larger(after, before)) return Change::worse;
+    // Where blame stays put, one more guilty test is news, however many there were.
+    const bool blame_stays = !after.one_of && !before.one_of && change.new_tests.size() > 3 * cleared;
+    const bool grew = after.tests.size() > before.tests.size() && after.count >= before.count;
+    const std::size_t still_blamed = after.tests.size() - change.new_tests.size();
+    if (blame_stays && (grew || still_blamed > std::max<std::size_t>(was_.workers, 1))) return Change::worse;
+    const bool all_ran =
+        std::ranges::all_of(before.tests, [&](const std::string& test) { return now_.ran(test); });
+    return all_ran && clearly_larger(before, after) ? Change::better : Change::same;
+  }
+
+  Change judge_absent(const Finding& finding) const {
+    const Verdict verdict = after_.run.verdict;
+    const bool cut_short =
+        verdict == Verdict::stopped || verdict == Verdict::died || verdict == Verdict::no_tests;
+    const bool exercised =
+        finding.tests.empty()
+            ? now_.tests.size() >= was_.tests.size() / 2
+            : std::ranges::any_of(finding.tests, [&](const auto& test) { return now_.ran(test); });
+    if (cut_short || after_.run.live || after_.run.events_lost > 0 || !exercised) return Change::unchecked;
+    const Bytes bytes = finding.bytes.value_or(0);
+    const bool in_figures =
+        std::ranges::any_of(finding.tests, [&](const auto& test) { return was_.of(test).kept_bytes > 0; });
+    if (blames_kept_memory(finding) && in_figures)
+      return lost_by(finding) > bytes / 4 ? Change::fixed : Change::same;
+    const bool still_grows = finding.kind == FindingKind::slope && was_.total.kept_bytes >= bytes / 2 &&
+                             was_.total.kept_bytes - now_.total.kept_bytes <= bytes / 4;
+    return still_grows ? Change::same : Change::fixed;
+  }
+
+  // Old tests, dealt out so that more or fewer workers came to set the thing up.
+  bool another_worker_has_it(const FindingChange& change) const {
+    const Finding& before = *change.before;
+    const Finding& after = *change.after;
+    if (before.tests.empty() || !once_per_worker(before, was_) || !once_per_worker(after, now_)) return false;
+    if (before.tests.size() == after.tests.size() || after.tests.empty()) return false;
+    const auto each = [](const Finding& finding) {
+      return finding.count.value_or(0) / std::ssize(finding.tests);
+    };
+    return about_equal(each(before), each(after), 0) &&
+           std::ranges::all_of(change.new_tests, [&](const std::string& test) { return was_.ran(test); });
+  }
+
+  // Likewise for memory: no worker has two of this size, and the earlier run had one.
+  bool is_workers_copy(std::string_view test) const {
+    const Bytes kept = now_.of(test).kept_bytes;
+    if (now_.workers < 2 || kept < 2 * kMemoryNoise || !was_.ran(test)) return false;
+    const auto is_alike = [&](const auto& entry) {
+      return std::abs(entry.second.kept_bytes - kept) <= kept / 20;
+    };
+    std::unordered_set<int> pids;
+    for (const auto& entry : now_.tests) {
+      if (is_alike(entry) && !pids.insert(entry.second.pid).second) return false;
+    }
+    return std::ranges::any_of(was_.tests, is_alike);
+  }
+
+  Bytes kept_shift(std::string_view test) const {
+    const auto shift = kept_shifts_.find(test);
+    return shift == kept_shifts_.end() ? 0 : shift->second;
+  }
+
+  Bytes lost_by(const Finding& finding) const {
+    Bytes lost = 0;
+    for (const std::string& test : finding.tests) lost -= now_.ran(test) ? kept_shift(test) : 0;
+    return lost;
+  }
+
+  const Report& before_;
+  const Report& after_;
+  RunUsage was_;
+  RunUsage now_;
+  Shifts kept_shifts_;
+};
+
+}  // namespace
+
+std::vector<FindingChange> finding_changes(const Report& before, const Report& after) {
+  return FindingMatcher(before, after).changes();
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,83 @@
+#include "render/history.h"
+
+#include <fmt/core.h>
+
+#include "codec/json.h"
+#include "codec/report.h"
+#include "render/json.h"
+#include "render/phrases.h"
+
+namespace leakwatch {
+namespace {
+
+std::string shifts_of(const HistoryEntry& entry) {
+  std::vector<std::string> parts;
+  for (const LevelShift& shift : entry.shifts) {
+    const auto format = shift.figure.ends_with("_bytes") ? format_size : format_count;
+    const std::string_view word = shift.figure.substr(0, shift.figure.find('_'));
+    parts.push_back(fmt::format("{} {} → {}", word, format(shift.before), format(shift.after)));
+  }
+  return joined_with_and(parts);
+}
+
+std::string short_commit(const Run& run) { return literal(run.job.commit.substr(0, 10)); }
+
+// Only the commits between two runs can be blamed, so both ends are named.
+std::string latest_change(std::span<const HistoryEntry> entries) {
+  for (std::size_t i = entries.size(); i-- > 1;) {
+    if (entries[i].shifts.empty()) continue;
+    const Run& run = entries[i].run;
+    const Run& previous = entries[i - 1].run;
+    std::string where = "in run " + literal(run.id);
+    if (!run.job.commit.empty() && run.job.commit == previous.job.commit) {
+      where += ", with no new commit";
+    } else if (!run.job.commit.empty()) {
+      where = "at commit " + short_commit(run);
+      if (!previous.job.commit.empty()) where += " (the run before was at " + short_commit(previous) + ")";
+    }
+    return fmt::format("It last changed {}: {}.", where, shifts_of(entries[i]));
+  }
+  return entries.size() == 1 ? "It has run once."
+                             : fmt::format("It has not changed in {}.", count_of(std::ssize(entries), "run"));
+}
+
+}  // namespace
+
+Document describe_history(std::string_view test, std::span<const HistoryEntry> entries) {
+  Table table{
+      .columns = {"Began (UTC)", "Run", "Branch", "Commit", "Peak", "Kept", "Handles left", "Change"}};
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    std::string change = shifts_of(*entry);
+    if (!entry->finished) change += change.empty() ? "did not finish" : "; did not finish";
+    table.rows.push_back({{utc_date(entry->run.started_at).substr(0, 16)},
+                          {literal(entry->run.id)},
+                          {literal(entry->run.job.branch, 30)},
+                          {short_commit(entry->run)},
+                          size_cell(entry->usage.peak_bytes),
+                          size_cell(entry->usage.kept_bytes),
+                          count_cell(entry->usage.handles_left),
+                          {change}});
+  }
+  Document document{.title = literal(test, 1000), .story = {latest_change(entries)}};
+  document.add_table("Runs", table);
+  return document;
+}
+
+std::string history_json(std::string_view test, std::span<const HistoryEntry> entries) {
+  Json runs = Json::array();
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    Json changes = Json::array();
+    for (const LevelShift& shift : entry->shifts) {
+      changes.push_back({{"figure", shift.figure}, {"before", shift.before}, {"after", shift.after}});
+    }
+    runs.push_back({{"run", entry->run},
+                    {"finished", entry->finished},
+                    {"peak_bytes", entry->usage.peak_bytes},
+                    {"kept_bytes", entry->usage.kept_bytes},
+                    {"handles_left", entry->usage.handles_left},
+                    {"changes", std::move(changes)}});
+  }
+  return dump({{"schema", kSchemaVersion}, {"test", test}, {"runs", std::move(runs)}}, 1) + '\n';
+}
+
+}  // namespace leakwatch
