@@ -24,6 +24,7 @@ std::vector<TraceRow> read_trace(const std::filesystem::path& path) {
   std::vector<TraceRow> rows;
   for (std::string line; std::getline(file, line);) {
     const auto cells = split(trim(line), ',');
+    if (cells.size() != columns.size()) continue;  // the recorder was stopped in this row
     TraceRow& row = rows.emplace_back();
     for (std::size_t i = 0; i < columns.size(); ++i) {
       row[std::string(columns[i])] = parse_integer<std::int64_t>(cells.at(i)).value();
@@ -35,10 +36,11 @@ std::vector<TraceRow> read_trace(const std::filesystem::path& path) {
 MemorySample sample_of(const TraceRow& row) {
   const auto size = [&](const char* column) { return row.at(column) * kKiB; };
   const Bytes swapped = (row.at("pswpout") - row.at("pswpin")) * kTracePage;
+  const Bytes watermarks = row.contains("wm_high") ? size("wm_high") : row.at("wm_high_pages") * kTracePage;
   MemorySample sample{.time = std::chrono::milliseconds(row.at("ms")),
                       .capacity_bytes = size("total"),
                       .held_bytes = size("anon") + size("shmem") + swapped,
-                      .free_bytes = size("free") - size("wm_high"),
+                      .free_bytes = size("free") - watermarks,
                       .available_bytes = size("avail"),
                       .active_cache_bytes = size("active_file"),
                       .inactive_cache_bytes = size("inactive_file"),
@@ -50,9 +52,11 @@ MemorySample sample_of(const TraceRow& row) {
   if (size("cg_max") > 0) {
     sample.capacity_bytes = size("cg_max");
     sample.held_bytes = size("cg_anon") + swapped;
-    sample.free_bytes = sample.available_bytes = size("cg_max") - size("cg_current");
-    sample.active_cache_bytes = sample.mapped_cache_bytes = 0;
-    sample.inactive_cache_bytes = size("cg_file");
+    sample.free_bytes = size("cg_max") - size("cg_current");
+    sample.mapped_cache_bytes = 0;
+    sample.active_cache_bytes = row.contains("cg_file") ? 0 : size("cg_active_file");
+    sample.inactive_cache_bytes = size(row.contains("cg_file") ? "cg_file" : "cg_inactive_file");
+    sample.available_bytes = sample.free_bytes + sample.active_cache_bytes + sample.inactive_cache_bytes;
   }
   return sample;
 }
@@ -122,7 +126,7 @@ TEST_CASE("traces: one alert comes, and turns critical, before every sustained s
     CHECK(outcome.warning.value() + 1 <= *outcome.sustained);
     CHECK(outcome.critical.value_or(1e9) < *outcome.sustained);
   }
-  CHECK(traces == 24);
+  CHECK(traces == 28);
 }
 
 TEST_CASE("traces: runs that never swap raise nothing") {
@@ -131,9 +135,9 @@ TEST_CASE("traces: runs that never swap raise nothing") {
     if (outcome.swap) continue;
     INFO(outcome.name);
     ++traces;
-    CHECK(outcome.episodes == 0);
+    CHECK_MESSAGE(outcome.episodes == 0, "alert at ", outcome.warning.value_or(0));
   }
-  CHECK(traces == 8);
+  CHECK(traces == 9);
 }
 
 TEST_CASE("traces: the shortest leads are longer than a fixed horizon's") {

@@ -32,6 +32,7 @@ constexpr double kCriticalSeconds = 15;
 constexpr Nanos kRecentRise = 1min;
 constexpr Nanos kRecentSwap = 30s;
 constexpr Nanos kRecentRefaults = 3s;
+constexpr Nanos kStillRefaulting = 250ms;  // a scan that has ended leaves a cold cache
 constexpr Nanos kThrashingWindow = 5s;
 constexpr double kThrashingStall = 0.3;
 
@@ -93,7 +94,9 @@ std::optional<double> Forecaster::pressure() const {
 // The multi-generational LRU lists a busy cache as inactive, so refaults and mappings count as use too.
 Bytes Forecaster::headroom_before_swap(const MemorySample& sample) const {
   const Bytes cache = sample.active_cache_bytes + sample.inactive_cache_bytes;
-  const bool hot = refaulted_.rise_over(kRecentRefaults) > part_of_capacity(sample, kHotRefaults);
+  const Bytes many = part_of_capacity(sample, kHotRefaults);
+  const bool hot =
+      refaulted_.rise_over(kRecentRefaults) > many && refaulted_.rise_over(kStillRefaulting) > many / 8;
   const Bytes in_use =
       hot ? cache : std::min(cache, std::max(sample.active_cache_bytes, sample.mapped_cache_bytes));
   const Bytes yield =
