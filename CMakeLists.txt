@@ -28,6 +28,8 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 include(cmake/embed.cmake)
 
+add_subdirectory(bpf)
+
 # Data flows one way: a layer may use only those that come before it.
 leakwatch_add_layers(
   model codec settings kernel host runners correlate judge symbolize store render notify wire agent top cli)

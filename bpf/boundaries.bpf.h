@@ -1,0 +1,117 @@
+// Takes a snapshot wherever a test may begin or end. It runs in the test's own thread, so it is
+// exact however short the test. What the text means is left to the agent.
+#pragma once
+
+#include "sched.bpf.h"
+#include "tagging.bpf.h"
+
+enum { MAX_CHILDREN_WALKED = 4096, MAX_VERB_BYTES = 128, STATE_ZOMBIE = 0x20 };
+
+static long collect_zombie(__u32 round, struct thread_scratch** state) {
+  struct thread_scratch* scratch = *state;
+  scratch->cursor = next_in_list(scratch->cursor);
+  const __u32 filled = scratch->filled;
+  if (!scratch->cursor || scratch->cursor == scratch->list_head || filled >= LW_MAX_ZOMBIES) return 1;
+  struct task_struct* child = (void*)(scratch->cursor - bpf_core_field_offset(struct task_struct, sibling));
+  if (BPF_CORE_READ(child, exit_state) != STATE_ZOMBIE) return 0;
+  scratch->zombies.pids[filled] = visible_tid(child);
+  scratch->filled = filled + 1;
+  return 0;
+}
+
+static __always_inline void report_zombies(struct task_struct* task, struct watched_process* process,
+                                           struct thread_scratch* scratch) {
+  scratch->filled = 0;
+  scratch->cursor = scratch->list_head = (__u64)task + bpf_core_field_offset(struct task_struct, children);
+  bpf_loop(MAX_CHILDREN_WALKED, collect_zombie, &scratch, 0);
+  const __u64 count = scratch->filled;
+  if (count > LW_MAX_ZOMBIES) return;
+  // A child that has begun to exit is no zombie yet, so look again while there is any child.
+  process->may_have_zombies = (__u64)BPF_CORE_READ(task, children.next) != scratch->list_head;
+  scratch->zombies.header = header_for(LW_ZOMBIES, process, 0);
+  submit(&scratch->zombies.header, offsetof(struct lw_zombies, pids) + count * sizeof(__u32), ROUTINE);
+}
+
+// Snapshots the task's process. The first `text_bytes` of scratch->boundary.text go with it.
+VERIFIED_ONCE int report_boundary(__u64 task_address, __u32 channel, __u64 text_bytes) {
+  struct task_struct* task = (void*)task_address;
+  struct watched_process* process = find_process(BPF_CORE_READ(task, tgid));
+  struct thread_scratch* scratch = own_scratch();
+  if (!process || !scratch || text_bytes > LW_MAX_TEXT) return 0;
+
+  process->boundary_ns = bpf_ktime_get_ns();
+  process->boundary_tid = visible_tid(task);
+  scan_handles(task_address);
+  if (process->may_have_zombies) report_zombies(task, process, scratch);
+  measure_exactly(task_address);
+  flush_own_usage();
+
+  struct lw_boundary* record = &scratch->boundary;
+  record->header = header_for(LW_BOUNDARY, process, visible_tid(task));
+  take_levels(process, &record->levels);
+  record->usage = process->usage;
+  record->code_bytes = BPF_CORE_READ(task, mm, exec_vm) << page_shift;
+  record->channel = channel;
+  record->caller_pid = visible_pid((void*)bpf_get_current_task());
+  submit(&record->header, offsetof(struct lw_boundary, text) + text_bytes, ROUTINE);
+  return 0;
+}
+
+// Reads a string of the process's into scratch->boundary.text, and returns its length or -1.
+static __always_inline long read_boundary_text(struct thread_scratch* scratch, const char* text) {
+  const long bytes = bpf_probe_read_user_str(scratch->boundary.text, LW_MAX_TEXT, text);
+  return bytes > 0 ? bytes - 1 : -1;
+}
+
+struct option_search {
+  struct thread_scratch* scratch;
+  bool found;
+};
+
+// The one option that the kernel must act on. The search starts past the version, "1/".
+static long find_parent_option(__u32 index, struct option_search* search) {
+  const char* text = search->scratch->boundary.text + 2 + index % MAX_VERB_BYTES;
+  search->found = bpf_strncmp(text, 7, ",parent") == 0 && (text[7] == '/' || text[7] == ',');
+  return search->found || *text == '/' || *text == '\0';
+}
+
+#define MARKER_PREFIX "/dev/null/leakwatch/"
+
+static __always_inline void after_access(struct watched_process* process, const char* path) {
+  char start[sizeof MARKER_PREFIX - 1];
+  if (bpf_probe_read_user(start, sizeof start, path) || bpf_strncmp(start, sizeof start, MARKER_PREFIX))
+    return;
+  struct option_search search = {make_scratch()};
+  if (!search.scratch) return;
+  const long bytes = read_boundary_text(search.scratch, path + sizeof start);
+  if (bytes < 0) return;
+
+  struct task_struct* task = (void*)bpf_get_current_task();
+  bpf_loop(MAX_VERB_BYTES, find_parent_option, &search, 0);
+  if (search.found) {
+    task = BPF_CORE_READ(task, real_parent);
+    struct watched_process* parent = find_process(BPF_CORE_READ(task, tgid));
+    if (!parent || parent->run != process->run) return;
+  }
+  report_boundary((__u64)task, LW_CHANNEL_MARKER, bytes);
+}
+
+#define PYTEST_VARIABLE "PYTEST_CURRENT_TEST"
+
+// One program serves setenv and unsetenv, told apart by the cookie that each was attached with.
+SEC("uprobe")
+int BPF_KPROBE(libc_environment, const char* name, const char* value) {
+  char variable[sizeof PYTEST_VARIABLE];
+  if (bpf_probe_read_user(variable, sizeof variable, name) ||
+      bpf_strncmp(variable, sizeof variable, PYTEST_VARIABLE)) {
+    return 0;
+  }
+  const bool is_set = bpf_get_attach_cookie(ctx);
+  struct watched_process* process = find_process(current_tgid());
+  if (!process && is_set) process = found_run();
+  struct thread_scratch* scratch = process ? make_scratch() : NULL;
+  if (!scratch) return 0;
+  const long bytes = is_set ? read_boundary_text(scratch, value) : 0;
+  if (bytes >= 0) report_boundary(bpf_get_current_task(), LW_CHANNEL_PYTEST_ENV, bytes);
+  return 0;
+}

@@ -1,0 +1,101 @@
+// Records how each process ended, and who ended it.
+#pragma once
+
+#include "sched.bpf.h"
+#include "walks.bpf.h"
+
+enum { SIGNAL_KILL = 9, SIGNAL_TERMINATE = 15, GROUP_IS_EXITING = 0x4, LARGEST_PID = 1 << 22 };
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct* task) {
+  struct watched_process* process = find_process(task->tgid);
+  if (!process) return 0;
+  flush_own_usage();
+  struct signal_struct* group = task->signal;
+  const bool group_is_exiting = group->flags & GROUP_IS_EXITING;
+  const bool last_thread = group->live.counter == 0;
+  if (task->pid != task->tgid) submit_number(LW_THREAD_ENDED, process, current_tid(), group_is_exiting);
+  // Two threads that leave together may both find that none is left.
+  if (!last_thread || __sync_lock_test_and_set(&process->exited, 1)) return 0;
+
+  // The descriptor table is still there, so what a killed test held can be named.
+  if (process->boundary_ns) scan_handles(bpf_get_current_task());
+  struct watched_process* parent = find_process(task->real_parent->tgid);
+  if (parent) parent->may_have_zombies = true;
+
+  struct lw_exited record = {.header = header_for(LW_EXITED, process, process->pid),
+                             .levels = process->levels,
+                             .usage = process->usage,
+                             .sender = process->sender,
+                             .wait_status = group_is_exiting ? group->group_exit_code : task->exit_code,
+                             .oom_killed = BPF_CORE_READ(group, oom_mm) != NULL};
+  submit(&record.header, sizeof record, VITAL);
+  untag_process(process, task->tgid);
+  return 0;
+}
+
+// It uses the ring's own memory, as the kernel may have none to give at this moment.
+VERIFIED_ONCE int report_memory_kill(__u64 victim_address, __u32 by_daemon) {
+  struct lw_memory_kill* record = bpf_ringbuf_reserve(&ring, sizeof *record, 0);
+  if (!record) return count_loss(0, LW_LOSS_RING_FULL);
+  __builtin_memset(record, 0, sizeof *record);
+  struct task_struct* actor = (void*)bpf_get_current_task();
+  if (victim_address < LARGEST_PID) {
+    record->victim.pid = victim_address;
+  } else {
+    fill_census_row((void*)victim_address, &record->victim);
+  }
+  fill_census_row(actor, &record->actor);
+  record->header =
+      (struct lw_header){bpf_ktime_get_ns(), LW_MEMORY_KILL, record->victim.run, record->victim.pid};
+  record->by_daemon = by_daemon;
+  bpf_ringbuf_submit(record, BPF_RB_FORCE_WAKEUP);
+  return 0;
+}
+
+// Its argument is the task; or on kernels before 6.9 without the backport, a pid.
+SEC("tp_btf/mark_victim")
+int on_oom_kill(__u64* arguments) {
+  __u64 victim = 0;
+  bpf_probe_read_kernel(&victim, sizeof victim, arguments);
+  // The kernel also marks a task that is leaving by itself, to let it have the memory for that.
+  const bool killed = victim < LARGEST_PID ||
+                      BPF_CORE_READ((struct task_struct*)victim, signal, group_exit_code) == SIGNAL_KILL;
+  if (killed) report_memory_kill(victim, false);
+  return 0;
+}
+
+static __always_inline bool is_oom_daemon(const char* title) {
+  return bpf_strncmp(title, LW_TITLE_BYTES, "earlyoom") == 0 ||
+         bpf_strncmp(title, LW_TITLE_BYTES, "systemd-oomd") == 0;
+}
+
+static __always_inline bool sent_by_a_process(struct kernel_siginfo* info) {
+  enum { NO_INFO_FROM_USER, NO_INFO_FROM_KERNEL };
+  const __u64 address = address_of(info);
+  if (address <= NO_INFO_FROM_KERNEL) return address == NO_INFO_FROM_USER;
+  const int code = BPF_CORE_READ(info, si_code);
+  enum { CODE_KILL = 0, CODE_QUEUE = -1, CODE_TKILL = -6 };
+  return code == CODE_KILL || code == CODE_QUEUE || code == CODE_TKILL;
+}
+
+SEC("tp_btf/signal_generate")
+int BPF_PROG(on_signal, int signal, struct kernel_siginfo* info, struct task_struct* target) {
+  struct lw_sender sender = {.signal = signal};
+  const bool from_process = sent_by_a_process(info);
+  if (from_process) bpf_get_current_comm(sender.title, sizeof sender.title);
+  if ((signal == SIGNAL_KILL || signal == SIGNAL_TERMINATE) && is_oom_daemon(sender.title)) {
+    report_memory_kill(address_of(target), true);
+  }
+
+  struct watched_process* process = find_process(target->tgid);
+  if (!process) return 0;
+  // A handler that raises its signal again, and whatever comes after the fatal one, are not the cause.
+  const bool raised_again = target->tgid == current_tgid() && process->sender.signal == signal;
+  const bool already_dying = (target->signal->flags & GROUP_IS_EXITING) &&
+                             (target->signal->group_exit_code & 0x7f) == process->sender.signal;
+  if (raised_again || already_dying) return 0;
+  if (from_process) sender.pid = visible_pid((void*)bpf_get_current_task());
+  process->sender = sender;
+  return 0;
+}

@@ -1,0 +1,107 @@
+// Follows memory as it grows, and samples where each MiB went and when it is given back.
+#pragma once
+
+#include "levels.bpf.h"
+
+enum { MAP_AT_FIXED = 0x10, ADVICE_DONTNEED = 4, ADVICE_REMOVE = 9 };
+
+// A MiB, and coarser as the process grows, so that its records and samples stay few.
+static __always_inline __s64 memory_step_bytes(__s64 bytes) {
+  const __s64 proportional = bytes >> 9;
+  return proportional > 1 << 20 ? proportional : 1 << 20;
+}
+
+static __always_inline __u8 call_of(struct pt_regs* regs) {
+  const __u64 number = regs->orig_ax;  // -1 in a fault
+  return number < LW_MAX_SYSCALL ? calls[number] : LW_CALL_IGNORED;
+}
+
+// rss_stat tells how much but not where, so the address is noted on the way in.
+SEC("tp_btf/page_fault_user")
+int BPF_PROG(hot_page_fault, unsigned long address) {
+  struct watched_thread* thread = find_thread(bpf_get_current_task_btf());
+  if (thread) thread->fault_address = address;
+  return 0;
+}
+
+static __always_inline __u64 address_being_filled(struct task_struct* task, struct watched_process* process) {
+  struct pt_regs* regs = (void*)bpf_task_pt_regs(task);
+  switch (call_of(regs)) {
+    case LW_CALL_RECEIVE: return regs->si;
+    case LW_CALL_MADVISE: return regs->di;
+    case LW_CALL_MMAP: process->has_unplaced_samples = true; return 0;
+  }
+  struct watched_thread* thread = find_thread(task);
+  return thread ? thread->fault_address : 0;
+}
+
+static __always_inline void sample_growth(struct task_struct* task, struct watched_process* process) {
+  struct lw_memory_taken record = {header_for(LW_MEMORY_TAKEN, process, current_tid()),
+                                   address_being_filled(task, process),
+                                   __sync_lock_test_and_set(&process->unsampled_bytes, 0)};
+  submit(&record.header, sizeof record, ROUTINE);
+}
+
+// Unlike a fault hook, this also sees read() into fresh pages, MAP_POPULATE and huge pages.
+SEC("tp_btf/rss_stat")
+int BPF_PROG(hot_rss_changed, struct mm_struct* mm, int kind) {
+  if (kind == RSS_FILE) return 0;
+  struct task_struct* task = bpf_get_current_task_btf();
+  // Changes made from outside, as by reclaim or in a fork, show in the owner's next reading.
+  if (task->mm != mm) return 0;
+  struct watched_process* process = find_process(task->tgid);
+  if (!process || process->borrows_memory) return 0;
+
+  const __s64 bytes = rough_memory_bytes_fast(mm) + process->counter_error_bytes;
+  const __s64 change = bytes - process->levels.memory_bytes;
+  if (change == 0) return 0;
+  set_memory(process, bytes);
+
+  const __s64 step = memory_step_bytes(bytes);
+  if (change < 0) {
+    process->shrank = true;
+  } else if ((process->unsampled_bytes += change) >= step) {
+    sample_growth(task, process);
+  }
+  const __s64 unreported = bytes - process->reported_bytes;
+  if (unreported >= step || unreported <= -step) {
+    process->levels.shmem_bytes = ROUGH_PAGES(mm, RSS_SHMEM) << page_shift;
+    report_levels();
+  }
+  return 0;
+}
+
+static __always_inline void report_remap(struct watched_process* process, __u64 from, __u64 from_bytes,
+                                         __u64 to, __u64 to_bytes) {
+  struct lw_memory_remapped record = {header_for(LW_MEMORY_REMAPPED, process, 0), from, from_bytes, to,
+                                      to_bytes};
+  submit(&record.header, sizeof record, ROUTINE);
+}
+
+// Most unmapping frees nothing that was counted, and is not worth a record.
+static __always_inline void report_release(struct watched_process* process, __u64 address, __u64 bytes) {
+  if (!process->shrank) return;
+  process->shrank = false;
+  report_remap(process, address, bytes, 0, 0);
+}
+
+static __always_inline void after_memory_call(struct watched_process* process, __u8 call,
+                                              struct pt_regs* regs, __u64 result) {
+  switch (call) {
+    case LW_CALL_MUNMAP: report_release(process, regs->di, regs->si); break;
+    case LW_CALL_MREMAP: report_remap(process, regs->di, regs->si, result, regs->dx); break;
+    case LW_CALL_MADVISE:
+      if (regs->dx == ADVICE_DONTNEED || regs->dx == ADVICE_REMOVE)
+        report_release(process, regs->di, regs->si);
+      break;
+    case LW_CALL_BRK:
+      if (result < process->brk) report_release(process, result, process->brk - result);
+      process->brk = result;
+      break;
+    case LW_CALL_MMAP:
+      if (regs->r10 & MAP_AT_FIXED) report_release(process, result, regs->si);
+      if (process->has_unplaced_samples) report_remap(process, 0, 0, result, regs->si);
+      process->has_unplaced_samples = false;
+      break;
+  }
+}

@@ -1,0 +1,9 @@
+// All of leakwatch's kernel side, as one object. A program's name says when it is attached:
+//   on_*    always; these hooks fire seldom
+//   hot_*   only while a run is active
+//   walk_*  iterators, run when the agent asks
+//   libc_*  uprobes, on each C library in use
+#include "death.bpf.h"
+#include "syscalls.bpf.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";

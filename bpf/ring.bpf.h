@@ -1,0 +1,113 @@
+// The way out to user space, and the count of what did not get through.
+#pragma once
+
+#include "state.bpf.h"
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, LW_RING_BYTES);
+} ring SEC(".maps");
+
+enum { FDS_PER_CHUNK = 64 };
+
+// Room for records too large for the stack. It is per thread, not per CPU: a uprobe can be preempted.
+struct thread_scratch {
+  union {
+    struct lw_boundary boundary;
+    struct lw_program program;
+  };
+  union {
+    struct lw_handle_seen handle;
+    struct lw_zombies zombies;
+  };
+  __u64 files[FDS_PER_CHUNK];
+
+  // The state of the loop in hand. Kept here, the verifier need not follow it through each round.
+  __u64 cursor;
+  union {
+    __u64 mount;
+    __u64 list_head;
+  };
+  __u32 filled;
+  char path[LW_MAX_PATH + LW_MAX_NAME];
+};
+_Static_assert(sizeof(struct thread_scratch) < 7900, "recent kernels give task storage at most 8 KiB");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __type(key, int);
+  __type(value, struct thread_scratch);
+} scratches SEC(".maps");
+
+__u64 lost_outside_runs;
+
+VERIFIED_ONCE int count_loss(__u32 run_key, __u32 loss) {
+  struct lw_run* run = bpf_map_lookup_elem(&runs, &run_key);
+  if (!run) {
+    __sync_fetch_and_add(&lost_outside_runs, 1);
+  } else if (loss < LW_LOSS_COUNT) {
+    __sync_fetch_and_add(&run->lost[loss], 1);
+  }
+  return 0;
+}
+
+// For when the kernel has no memory to give a thread its own, which is when records matter most.
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, struct thread_scratch);
+} spare_scratch SEC(".maps");
+
+static __always_inline struct thread_scratch* find_scratch(__u64 flags) {
+  const __u32 first = 0;
+  struct thread_scratch* own = bpf_task_storage_get(&scratches, bpf_get_current_task_btf(), 0, flags);
+  return own ? own : bpf_map_lookup_elem(&spare_scratch, &first);
+}
+
+// A record is begun with the first and continued with the second, so that it stays in one place.
+static __always_inline struct thread_scratch* make_scratch(void) {
+  return find_scratch(BPF_LOCAL_STORAGE_GET_F_CREATE);
+}
+static __always_inline struct thread_scratch* own_scratch(void) { return find_scratch(0); }
+
+// Once the ring is half full, the rest is kept for runs that have written little.
+VERIFIED_ONCE int is_flooding(__u32 run_key, __u64 bytes, __u64 queued_bytes) {
+  struct lw_run* run = bpf_map_lookup_elem(&runs, &run_key);
+  if (!run) return queued_bytes > LW_RING_BYTES / 2;
+  if (bpf_ringbuf_query(&ring, BPF_RB_CONS_POS) > run->backlog_from) {
+    run->backlog_from = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
+    run->backlog_bytes = 0;
+  }
+  run->backlog_bytes += bytes;
+  return queued_bytes > LW_RING_BYTES / 2 && run->backlog_bytes > LW_RING_BYTES / 16;
+}
+
+enum urgency {
+  ROUTINE,  // waits for the agent's next tick: a wake-up costs more than the record
+  VITAL,    // is never dropped to make room
+  URGENT,   // is vital, and wakes the agent
+};
+
+static __always_inline void submit(struct lw_header* record, __u64 bytes, enum urgency urgency) {
+  const __u64 queued_bytes = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+  const bool crowded = queued_bytes > LW_RING_BYTES / 16;
+  if (urgency == ROUTINE && crowded && is_flooding(record->run, bytes, queued_bytes)) {
+    count_loss(record->run, LW_LOSS_FLOOD);
+    return;
+  }
+  const __u64 wakeup = crowded || urgency == URGENT ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+  if (bpf_ringbuf_output(&ring, record, bytes, wakeup)) count_loss(record->run, LW_LOSS_RING_FULL);
+}
+
+static __always_inline struct lw_header header_for(enum lw_type type, struct watched_process* process,
+                                                   __u32 tid) {
+  return (struct lw_header){bpf_ktime_get_ns(), type, process->run, process->pid, tid};
+}
+
+static __always_inline void submit_number(enum lw_type type, struct watched_process* process, __u32 tid,
+                                          __u64 value) {
+  struct lw_number record = {header_for(type, process, tid), value};
+  submit(&record.header, sizeof record, ROUTINE);
+}

@@ -1,0 +1,85 @@
+// The one hook on system calls. Every process on the host pays for it while a run is active, so it
+// looks at the call's number before anything else.
+#pragma once
+
+#include "boundaries.bpf.h"
+#include "memory.bpf.h"
+#include "shared_memory.bpf.h"
+
+enum { ERROR_TRY_AGAIN = 11, ERROR_FILE_TABLE_FULL = 23, ERROR_TOO_MANY_FILES = 24, ERROR_NO_SPACE = 28 };
+enum { FCNTL_DUP = 0, FCNTL_DUP_CLOEXEC = 1030, CODE_SEGMENT_64_BIT = 0x33 };
+
+#define LIMIT_REPEAT_NS 1000000000
+
+static __always_inline bool hit_a_limit(__u8 call, long error) {
+  if (call == LW_CALL_FORK) return error == ERROR_TRY_AGAIN;
+  if (call == LW_CALL_INOTIFY_WATCH) return error == ERROR_NO_SPACE;
+  return error == ERROR_TOO_MANY_FILES || error == ERROR_FILE_TABLE_FULL;
+}
+
+// Once for each test, and once a second within one.
+static __always_inline void report_limit(struct watched_process* process, __u8 call, long error) {
+  struct lw_limit_hit record = {header_for(LW_LIMIT_HIT, process, current_tid()), .call = call,
+                                .error = error};
+  if (process->limit_hit_ns > process->boundary_ns &&
+      record.header.time_ns < process->limit_hit_ns + LIMIT_REPEAT_NS) {
+    return;
+  }
+  process->limit_hit_ns = record.header.time_ns;
+  if (process->boundary_ns) scan_handles(bpf_get_current_task());
+  measure_exactly(bpf_get_current_task());
+  take_levels(process, &record.levels);
+  submit(&record.header, sizeof record, URGENT);
+}
+
+VERIFIED_ONCE int note_open_pair(__u64 user_address) {
+  struct watched_process* process = find_process(current_tgid());
+  int fds[2];
+  if (!process || bpf_probe_read_user(fds, sizeof fds, (void*)user_address)) return 0;
+  note_open(process, fds[0]);
+  note_open(process, fds[1]);
+  return 0;
+}
+
+// Returns whether the result is a new descriptor.
+static __always_inline bool after_success(struct watched_process* process, __u8 call, struct pt_regs* regs,
+                                          long result) {
+  switch (call) {
+    case LW_CALL_OPEN:
+    case LW_CALL_OPEN_AT:
+      if ((call == LW_CALL_OPEN ? regs->si : regs->dx) & OPEN_CREATES) after_create(process, result);
+      return true;
+    case LW_CALL_NEW_FD:
+    case LW_CALL_INOTIFY_INIT: return true;
+    case LW_CALL_FCNTL: return (int)regs->si == FCNTL_DUP || (int)regs->si == FCNTL_DUP_CLOEXEC;
+    case LW_CALL_DUP_ONTO: return !note_redirect(process, result);
+    case LW_CALL_PIPE: note_open_pair(regs->di); break;
+    case LW_CALL_SOCKET_PAIR: note_open_pair(regs->r10); break;
+    case LW_CALL_CLOSE: note_close(process, regs->di); break;
+    case LW_CALL_CLOSE_RANGE: note_range_closed(process); break;
+    case LW_CALL_SHMGET: after_shmget(process, regs, result); break;
+    default: after_memory_call(process, call, regs, result);
+  }
+  return false;
+}
+
+SEC("tp_btf/sys_exit")
+int BPF_PROG(hot_syscall_exit, struct pt_regs* regs, long result) {
+  const __u8 call = call_of(regs);
+  if (call == LW_CALL_IGNORED || regs->cs != CODE_SEGMENT_64_BIT) return 0;
+  if (call >= LW_CALL_FUTEX) {
+    after_wait(call, regs, result);
+    return 0;
+  }
+  struct watched_process* process = find_process(current_tgid());
+  if (!process) return 0;
+
+  if (result >= 0) {
+    if (after_success(process, call, regs, result)) note_open(process, result);
+  } else if (call == LW_CALL_ACCESS || call == LW_CALL_ACCESS_AT) {
+    after_access(process, (void*)(call == LW_CALL_ACCESS ? regs->di : regs->si));
+  } else if (hit_a_limit(call, -result)) {
+    report_limit(process, call, -result);
+  }
+  return 0;
+}

@@ -1,0 +1,193 @@
+#include "kernel/probes.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <gnu/libc-version.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cstring>
+
+#include "bpf/records.h"
+#include "kernel/decode.h"
+#include "kernel/files.h"
+#include "kernel/requirements.h"
+#include "kernel/syscall_table.h"
+#include "model/fd.h"
+#include "probes.skel.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr int kEventsPerDrain = 200'000;  // more than a full ring holds of the common ones
+constexpr Bytes kLargestCensus = 256 * kMiB;
+
+constexpr std::array<const char*, LW_LOSS_COUNT> kLossNames{"ring_full", "flood", "process_table_full",
+                                                            "handle_table_full", "no_kernel_memory"};
+
+int print_libbpf(libbpf_print_level level, const char* format, va_list arguments) {
+  static const bool wanted = std::getenv("LEAKWATCH_BPF_LOG") != nullptr;
+  return wanted && level != LIBBPF_DEBUG ? std::vfprintf(stderr, format, arguments) : 0;
+}
+
+tl::unexpected<Error> refusal(std::string_view action) {
+  Error error = fail_errno(action).value();
+  error.hint =
+      "leakwatch needs x86-64 Linux 6.1 or later with BPF tracing; LEAKWATCH_BPF_LOG=1 shows the details";
+  return fail(std::move(error));
+}
+
+}  // namespace
+
+void LinkCloser::operator()(bpf_link* link) const { bpf_link__destroy(link); }
+
+Result<std::unique_ptr<Probes>> Probes::load() {
+  libbpf_set_print(print_libbpf);
+  if (const auto last = check_requirements().back().outcome; !last) return fail(last.error());
+  std::unique_ptr<Probes> probes(new Probes);
+  if (const auto started = probes->start(); !started) return fail(started.error());
+  return probes;
+}
+
+Result<> Probes::start() {
+  struct stat pid_namespace {};
+  if (stat("/proc/self/ns/pid", &pid_namespace) != 0) {
+    return fail("/proc does not show this process, so its pid namespace is unknown",
+                "mount a /proc of this namespace, as `unshare --mount-proc` does");
+  }
+  skeleton_ = probes_bpf::open();
+  if (!skeleton_) return refusal("cannot open the probes");
+  skeleton_->rodata->agent_pid_namespace = pid_namespace.st_ino;
+  skeleton_->rodata->possible_cpus = libbpf_num_possible_cpus();
+  fill_syscall_table(skeleton_->rodata->calls);
+  if (probes_bpf::load(skeleton_) != 0) return refusal("the kernel refused the probes");
+
+  const auto on_record = [](void* context, void* data, std::size_t size) {
+    auto& self = *static_cast<Probes*>(context);
+    if (const auto event = decode_record({static_cast<const char*>(data), size})) (*self.sink_)(*event);
+    return --self.drain_budget_ > 0 ? 0 : -EAGAIN;
+  };
+  ring_ = ring_buffer__new(bpf_map__fd(skeleton_->maps.ring), on_record, this, nullptr);
+  if (!ring_) return refusal("cannot map the ring buffer");
+
+  own_libc_ = watch_libc(own_libc_path());
+  return attach_all("on_").map([&](Links attached) { cold_links_ = std::move(attached); });
+}
+
+Probes::~Probes() {
+  hot_links_.clear();
+  cold_links_.clear();
+  own_libc_ = Links();
+  iterators_.clear();
+  ring_buffer__free(ring_);
+  probes_bpf::destroy(skeleton_);
+}
+
+Result<Links> Probes::attach_all(std::string_view prefix) const {
+  Links links;
+  bpf_program* program = nullptr;
+  bpf_object__for_each_program(program, skeleton_->obj) {
+    const std::string_view name = bpf_program__name(program);
+    if (!name.starts_with(prefix)) continue;
+    if (!links.emplace_back(bpf_program__attach(program))) {
+      return refusal(fmt::format("cannot attach to {}", bpf_program__section_name(program)));
+    }
+  }
+  return links;
+}
+
+int Probes::urgent_fd() const { return bpf_map__fd(skeleton_->maps.ring); }
+
+void Probes::drain(const Sink& sink) {
+  if (sink_) return;  // a sink has asked for more; the drain that called it will go on
+  sink_ = &sink;
+  drain_budget_ = kEventsPerDrain;
+  ring_buffer__consume(ring_);
+  sink_ = nullptr;
+}
+
+Result<> Probes::open_run(RunKey run) {
+  const lw_run empty{};
+  if (bpf_map_update_elem(bpf_map__fd(skeleton_->maps.runs), &run, &empty, BPF_NOEXIST) != 0 &&
+      errno != EEXIST) {
+    return fail(fmt::format("{} runs are being watched already", static_cast<int>(LW_MAX_RUNS)));
+  }
+  open_runs_.push_back(run);
+  if (!hot_links_.empty()) return {};
+  return attach_all("hot_")
+      .map([&](Links attached) { hot_links_ = std::move(attached); })
+      .or_else([&](const Error&) { close_run(run); });
+}
+
+void Probes::close_run(RunKey run) {
+  bpf_map_delete_elem(bpf_map__fd(skeleton_->maps.runs), &run);
+  (void)walk(skeleton_->progs.walk_release);  // if it fails, the next run's end does the job
+  std::erase(open_runs_, run);
+  if (open_runs_.empty()) hot_links_.clear();
+}
+
+Result<> Probes::adopt(RunKey run, const Adoption& adoption) {
+  skeleton_->bss->walk_run = run;
+  skeleton_->bss->walk_root_pid = adoption.pid;
+  skeleton_->bss->walk_root_uid = adoption.owner_uid;
+  skeleton_->bss->walk_takes_root = adoption.from_other_run;
+  return walk(skeleton_->progs.walk_adopt).map([](const std::string&) {});
+}
+
+Result<std::string> Probes::walk(const bpf_program* iterator) {
+  auto& link = iterators_[iterator];
+  if (!link) link.reset(bpf_program__attach_iter(iterator, nullptr));
+  const Fd output(link ? bpf_iter_create(bpf_link__fd(link.get())) : -1);
+  if (!output) return refusal("cannot iterate over the host's tasks");
+  return read_all(output.get(), kLargestCensus);
+}
+
+std::map<std::string, std::int64_t> Probes::losses(RunKey run) const {
+  lw_run state{};
+  bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.runs), &run, &state);
+  std::map<std::string, std::int64_t> losses;
+  for (std::size_t cause = 0; cause < kLossNames.size(); ++cause) {
+    if (state.lost[cause] != 0) losses[kLossNames[cause]] = state.lost[cause];
+  }
+  return losses;
+}
+
+std::int64_t Probes::losses_outside_runs() const { return skeleton_->bss->lost_outside_runs; }
+
+Result<std::vector<CensusRow>> Probes::census() {
+  return walk(skeleton_->progs.walk_census).map([](const std::string& output) {
+    std::vector<CensusRow> rows;
+    rows.reserve(output.size() / sizeof(lw_census_row));
+    for (std::size_t at = 0; at + sizeof(lw_census_row) <= output.size(); at += sizeof(lw_census_row)) {
+      lw_census_row row;
+      std::memcpy(&row, output.data() + at, sizeof row);
+      rows.push_back(decode_census_row(row));
+    }
+    return rows;
+  });
+}
+
+void Probes::set_discovering(bool discovering) { skeleton_->bss->discovering = discovering; }
+
+Result<Links> Probes::watch_libc(const std::string& path) const {
+  Links links;
+  for (const std::string_view function : {"setenv", "unsetenv"}) {
+    const bpf_uprobe_opts options{
+        .sz = sizeof options, .bpf_cookie = function == "setenv", .func_name = function.data()};
+    if (!links.emplace_back(bpf_program__attach_uprobe_opts(skeleton_->progs.libc_environment, -1,
+                                                            path.c_str(), 0, &options))) {
+      return fail_errno(fmt::format("cannot put a uprobe on {} in {}", function, path));
+    }
+  }
+  return links;
+}
+
+std::string own_libc_path() {
+  Dl_info library{};
+  dladdr(gnu_get_libc_version(), &library);
+  return library.dli_fname ? library.dli_fname : "";
+}
+
+}  // namespace leakwatch

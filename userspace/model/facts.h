@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+
+// What a run's tests left behind, before anything is judged.
+namespace leakwatch {
+
+enum class Phase { test, start_up, between_tests, shutdown };
+
+// Whom the evidence points at: one test, several that ran at once, or a phase outside the tests.
+struct Attribution {
+  Phase phase = Phase::test;
+  std::vector<int> tests;  // indexes into Report::tests
+  int host = 0;            // tells apart the processes that ran tests
+};
+
+enum class Fate {
+  held,
+  released_before_exit,  // after the last test, by a runner that did not say when it was done
+  collected,             // only a collection that an adapter forced let go of it
+};
+
+// One handle, thread, process or shared object that outlived its test.
+struct Remnant {
+  FindingKind kind = FindingKind::handles;
+  Attribution blame;
+  std::string type;    // "file", "tcp client", "thread", "zombie"…
+  std::string target;  // its path, peer, name or program
+  Bytes bytes = 0;
+  Fate fate = Fate::held;
+};
+
+struct KeptMemory {
+  Attribution blame;
+  Bytes bytes = 0;
+  Bytes code_bytes = 0;         // of libraries that were loaded meanwhile
+  bool may_be_garbage = false;  // the runtime has a collector, and it has not run since
+  bool by_left_thread = false;  // most of it was taken after the test, by a thread that it left
+  Fate fate = Fate::held;
+};
+
+// A process ended with a test unfinished, or was killed for memory.
+struct Death {
+  Process process;
+  std::vector<int> tests;
+};
+
+struct Facts {
+  Report report;  // without findings or a verdict
+  int hosts = 0;  // how many processes ran tests
+  std::vector<Remnant> remnants;
+  std::vector<KeptMemory> kept;
+  std::vector<Death> deaths;
+};
+
+}  // namespace leakwatch
