@@ -1,0 +1,1 @@
+leakwatch_layer(correlate USES model settings runners)

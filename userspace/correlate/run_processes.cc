@@ -1,0 +1,148 @@
+// RunState: processes as they start, change program and end.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "correlate/run_state.h"
+#include "model/text.h"
+#include "settings/job.h"
+
+namespace leakwatch {
+namespace {
+
+// Past the first limit, only processes that ran tests, grew large or were killed are listed.
+constexpr std::size_t kMaxOrdinaryRecords = 2000;
+constexpr std::size_t kMaxRecords = 10'000;
+constexpr std::size_t kMaxDeaths = 1000;
+constexpr Bytes kLargeProcess = 64 * kMiB;
+constexpr std::size_t kMaxCommandLength = 400;
+
+}  // namespace
+
+LiveProcess& RunState::add_process(const Event& event, int parent_pid, int parent_tid,
+                                   std::uint64_t born_ns) {
+  if (const auto stale = live_.find(event.pid); stale != live_.end()) remove_process(stale->second, event);
+  LiveProcess& process = live_[event.pid];
+  process.id = next_process_id_++;
+  process.record = {.pid = event.pid,
+                    .parent_pid = parent_pid,
+                    .born_ns = born_ns,
+                    .start_seconds = seconds_at(event.time)};
+
+  const auto found = live_.find(parent_pid);
+  if (found == live_.end() || parent_pid == event.pid) return process;
+  LiveProcess& parent = found->second;
+  process.program = parent.program;
+  process.record.program = parent.record.program;
+  process.record.command = parent.record.command;
+  process.record.title = parent.record.title;
+
+  const Owner in_parent = parent.host ? parent.host->owner_for(parent_tid) : Owner{};
+  process.owner = in_parent.is_phase() ? parent.owner : in_parent;
+  process.guardian = in_parent.is_phase() ? parent.guardian : parent.host;
+  if (process.owner.kind == Owner::Kind::test) process.record.test = tests_[process.owner.index].name;
+  if (process.guardian) {
+    process.guardian->children().acquire(process.id, {event.pid, process.program.path}, process.owner);
+  }
+  return process;
+}
+
+void RunState::set_program(LiveProcess& process, const Program& program) {
+  process.program = program;
+  process.record.program = program.path;
+  process.record.title = program.title;
+  const std::string command = fmt::format("{}", fmt::join(mask_secrets(program.arguments), " "));
+  process.record.command = command.empty() ? program.path : shorten(command, kMaxCommandLength);
+  if (auto* child = process.as_child()) child->program = program.path;
+}
+
+void RunState::on(const Event& event, const Forked& forked) {
+  LiveProcess& process = add_process(event, forked.parent_pid, forked.parent_tid, forked.born_ns);
+  move(process, forked.levels, event, false);
+  charge(process, {.processes_started = 1}, event, false);
+  const auto parent = live_.find(forked.parent_pid);
+  if (parent != live_.end() && forked.levels.inherited_bytes > 0) parent->second.forks.insert(event.pid);
+}
+
+void RunState::on(const Event& event, const Adopted& adopted) {
+  LiveProcess& process = add_process(event, adopted.parent_pid, 0, adopted.born_ns);
+  set_program(process, adopted.program);
+  move(process, adopted.levels, event, false);
+}
+
+void RunState::on(LiveProcess& process, const Event& event, const Executed& executed) {
+  const Bytes before = process.footprint.bytes();
+  set_program(process, executed.program);
+  process.listener = {};
+  process.memory = {};
+  move(process, executed.levels, event, false);
+  leave_forks(process, before, event);
+}
+
+void RunState::on(LiveProcess& process, const Event& event, const Renamed& renamed) {
+  if (event.tid == event.pid) process.record.title = renamed.title;
+  if (process.host) process.host->on_thread_renamed(event.tid, renamed.title);
+}
+
+void RunState::on(LiveProcess& process, const Event& event, const Exited& exited) {
+  move(process, exited.levels, event, false);
+  use(process, exited.usage, event);
+  const bool killed_for_memory = process.record.ending.kind == EndingKind::oom_killed;
+  if (!killed_for_memory || exited.ending.kind != EndingKind::signaled) process.record.ending = exited.ending;
+
+  Ending& ending = process.record.ending;
+  const LiveProcess* sender = ending.sender_pid ? find_process(*ending.sender_pid) : nullptr;
+  if (sender && !sender->program.path.empty()) ending.sender = base_name(sender->program.path);
+  remove_process(process, event);
+}
+
+void RunState::on(const Event&, const MemoryKill& kill) {
+  const auto victim = live_.find(kill.victim.pid);
+  if (victim != live_.end() && !kill.by_daemon)
+    victim->second.record.ending = {EndingKind::oom_killed, std::nullopt, 9};
+}
+
+void RunState::remove_process(LiveProcess& process, const Event& event) {
+  Process& record = process.record;
+  record.seconds = seconds_at(event.time) - record.start_seconds;
+
+  std::vector<TestId> unfinished;
+  if (process.host) {
+    const TestHost::Moment moment = moment_of(process, event);
+    follow(process, process.listener.hear(record.ending), moment);
+    unfinished = process.host->exit(moment, record.ending.status != 0);
+  }
+  if ((!unfinished.empty() || record.ending.kind == EndingKind::oom_killed) && deaths_.size() < kMaxDeaths) {
+    deaths_.push_back({record, unfinished.empty() ? tests_.tests_of(process.owner) : unfinished});
+  }
+  if (process.guardian) process.guardian->on_child_ended(process.id, event.time);
+  keep_record(process);
+
+  const Bytes held = process.footprint.bytes();
+  move(process, Levels{}, event, held >= kMiB);
+  leave_forks(process, held, event);
+  live_.erase(event.pid);
+}
+
+// The process has given up its memory. Pages that it shared with its forks now count for one of them.
+void RunState::leave_forks(LiveProcess& process, Bytes bytes, const Event& event) {
+  if (const auto parent = live_.find(process.record.parent_pid); parent != live_.end()) {
+    parent->second.forks.erase(process.record.pid);
+  }
+  LiveProcess* heir = nullptr;
+  for (const int pid : std::exchange(process.forks, {})) {
+    const auto fork = live_.find(pid);
+    if (fork == live_.end()) continue;
+    if (!heir || fork->second.footprint.inherited_bytes() > heir->footprint.inherited_bytes())
+      heir = &fork->second;
+  }
+  if (heir) update_footprint(*heir, event, false, [&](Footprint& footprint) { footprint.take_over(bytes); });
+}
+
+void RunState::keep_record(const LiveProcess& process) {
+  const bool notable = process.host || process.record.peak_bytes >= kLargeProcess ||
+                       process.record.ending.kind != EndingKind::exited;
+  if (ended_.size() < (notable ? kMaxRecords : kMaxOrdinaryRecords)) ended_.push_back(process.record);
+}
+
+}  // namespace leakwatch

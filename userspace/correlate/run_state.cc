@@ -1,0 +1,104 @@
+#include "correlate/run_state.h"
+
+#include <algorithm>
+
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::size_t kPointsPerRun = 2000;
+
+// What a test leaves also counts for the tests around it.
+template <typename Update>
+void credit(std::vector<Test>& tests, const Attribution& blame, Update update) {
+  if (blame.tests.size() != 1) return;
+  for (std::optional<int> id = blame.tests.front(); id; id = tests[*id].parent) update(tests[*id]);
+}
+
+void credit_what_was_left(Facts& facts) {
+  std::vector<Test>& tests = facts.report.tests;
+  for (const KeptMemory& kept : facts.kept) {
+    credit(tests, kept.blame, [&](Test& test) { test.kept_bytes += kept.bytes; });
+  }
+  for (const Remnant& remnant : facts.remnants) {
+    if (remnant.fate == Fate::collected) continue;
+    credit(tests, remnant.blame, [&](Test& test) {
+      test.handles_left += remnant.kind == FindingKind::handles;
+      test.threads_left += remnant.kind == FindingKind::threads;
+      test.processes_left += remnant.kind == FindingKind::processes;
+      test.zombies_left += remnant.type == "zombie";
+    });
+  }
+}
+
+}  // namespace
+
+RunState::RunState(Run description, Nanos started)
+    : run_(std::move(description)), started_(started), timeline_(kPointsPerRun) {}
+
+void RunState::apply(const Event& event) {
+  std::visit([&](const auto& what) { on(event, what); }, event.what);
+}
+
+template <typename What>
+void RunState::on(const Event& event, const What& what) {
+  // A process is unknown only if its fork was lost, and that has been counted.
+  if (const auto found = live_.find(event.pid); found != live_.end()) on(found->second, event, what);
+}
+
+const LiveProcess* RunState::find_process(int pid) const {
+  const auto found = live_.find(pid);
+  return found == live_.end() ? nullptr : &found->second;
+}
+
+std::vector<TestId> RunState::tests_behind(const LiveProcess& process) const {
+  if (process.host && !process.host->running().empty()) return process.host->innermost();
+  return tests_.tests_of(process.owner);
+}
+
+std::map<TestId, Bytes> RunState::holdings(const LiveProcess& process, Bytes least) const {
+  std::map<TestId, Bytes> held;
+  if (process.host && process.host->has_had_tests()) {
+    for (const auto& [owner, bytes] : process.host->ledger().holdings_of_at_least(least)) {
+      if (owner.kind == Owner::Kind::test) held[owner.index] = bytes;
+    }
+  } else if (process.owner.kind == Owner::Kind::test && process.footprint.bytes() >= least) {
+    held[process.owner.index] = process.footprint.bytes();
+  }
+  return held;
+}
+
+Facts RunState::facts(Nanos now) const {
+  Facts facts{.deaths = deaths_};
+  Report& report = facts.report;
+  report.run = run_;
+  report.run.seconds = seconds_at(now);
+  report.tests = tests_.snapshot(report.run.seconds);
+  report.run.test_count = std::ssize(report.tests);
+
+  PeakTimeline timeline = timeline_;
+  timeline.add({report.run.seconds, memory_bytes_, handles_});
+  report.timeline = timeline.points();
+
+  report.processes = ended_;
+  for (const auto& [pid, process] : live_) {
+    report.processes.push_back(process.record);
+    report.processes.back().seconds = report.run.seconds - process.record.start_seconds;
+  }
+  std::ranges::sort(report.processes, {},
+                    [](const Process& process) { return std::tie(process.start_seconds, process.pid); });
+
+  for (const auto& [host, program] : hosts_) {
+    host->add_facts(facts, has_collected_heap(program, host->runner()), run_.exit_status.value_or(0) != 0);
+    const std::string runner = host->runner().empty() ? "marker" : host->runner();
+    auto& runners = report.run.runners;
+    if (host->has_had_tests() && std::ranges::find(runners, runner, &RunnerView::name) == runners.end()) {
+      runners.push_back({runner, "test"});
+    }
+  }
+  credit_what_was_left(facts);
+  return facts;
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <unordered_map>
+
+#include "correlate/footprint.h"
+#include "correlate/test_host.h"
+#include "runners/listener.h"
+
+namespace leakwatch {
+
+struct LiveProcess {
+  ProcessId id = 0;
+  Process record;
+  Program program;
+  Footprint footprint;
+  Usage usage;
+  int threads = 1;
+  Owner owner;                   // the test that started it, or one of its ancestors
+  TestHost* guardian = nullptr;  // the process that ran that test
+  TestHost* host = nullptr;      // set once it has shown a boundary
+  Listener listener;
+  MemoryMap memory;
+  std::set<int> forks;  // its children that still share its pages
+
+  // What its guardian knows of it.
+  TestHost::Child* as_child() const {
+    auto* entry = guardian ? guardian->children().find(id) : nullptr;
+    return entry ? &entry->thing : nullptr;
+  }
+};
+
+// A tmpfs file or a System V segment, and the test that made it.
+struct SharedObject {
+  SharedObjectCreated object;
+  Owner owner;
+  int pid = 0;
+};
+
+// Everything known of one run, built from its events alone.
+class RunState {
+ public:
+  RunState(Run description, Nanos started);
+  RunState(const RunState&) = delete;
+
+  void apply(const Event& event);
+
+  // The facts so far, or in the end. The caller adds the losses that the probes counted.
+  Facts facts(Nanos now) const;
+
+  Run& description() { return run_; }
+  const Run& description() const { return run_; }
+  Nanos started() const { return started_; }
+  double seconds_at(Nanos time) const { return to_seconds(time - started_); }
+
+  // Over the whole tree, now.
+  Bytes memory_bytes() const { return memory_bytes_; }
+  std::int64_t handles() const { return handles_; }
+
+  const std::unordered_map<int, LiveProcess>& processes() const { return live_; }  // by pid
+  const LiveProcess* find_process(int pid) const;
+  const TestTable& tests() const { return tests_; }
+  const PeakTimeline& timeline() const { return timeline_; }
+  const std::vector<SharedObject>& shared_objects() const { return shared_objects_; }
+
+  // The tests that this process is working for now: those running in it, else the one that started it.
+  std::vector<TestId> tests_behind(const LiveProcess& process) const;
+
+  // What each test, finished or not, holds now in this process, where that is `least` or more.
+  // A process that runs no tests is held whole by the test that started it.
+  std::map<TestId, Bytes> holdings(const LiveProcess& process, Bytes least) const;
+
+ private:
+  struct HostRecord {
+    std::unique_ptr<TestHost> host;
+    Program program;
+  };
+
+  LiveProcess& add_process(const Event& event, int parent_pid, int parent_tid, std::uint64_t born_ns);
+  void remove_process(LiveProcess& process, const Event& event);
+  void set_program(LiveProcess& process, const Program& program);
+  void leave_forks(LiveProcess& process, Bytes bytes, const Event& event);
+  void keep_record(const LiveProcess& process);
+  TestHost& host_of(LiveProcess& process);
+  TestHost::Moment moment_of(const LiveProcess& process, const Event& event) const;
+  void follow(LiveProcess& process, const std::vector<Cue>& cues, const TestHost::Moment& moment);
+  void count_sample(LiveProcess& process, const OwnedSample& sample, int sign, const Event& event);
+
+  void move(LiveProcess& process, const Levels& levels, const Event& event, bool is_step);
+  void update_footprint(LiveProcess& process, const Event& event, bool is_step,
+                        const std::function<void(Footprint&)>& update);
+  void use(LiveProcess& process, const Usage& usage, const Event& event);
+  void charge(const LiveProcess& process, const Movement& change, const Event& event, bool is_step);
+
+  void on(const Event& event, const Forked& forked);
+  void on(const Event& event, const Adopted& adopted);
+  void on(const Event& event, const MemoryKill& kill);
+  template <typename What>
+  void on(const Event& event, const What& what);
+  void on(LiveProcess& process, const Event& event, const Executed& executed);
+  void on(LiveProcess& process, const Event& event, const Exited& exited);
+  void on(LiveProcess& process, const Event& event, const ThreadStarted& started);
+  void on(LiveProcess& process, const Event& event, const ThreadEnded& ended);
+  void on(LiveProcess& process, const Event& event, const ThreadWoke& woke);
+  void on(LiveProcess& process, const Event& event, const Renamed& renamed);
+  void on(LiveProcess& process, const Event& event, const LevelsMoved& moved);
+  void on(LiveProcess& process, const Event& event, const MemoryTaken& taken);
+  void on(LiveProcess& process, const Event& event, const MemoryRemapped& remapped);
+  void on(LiveProcess& process, const Event& event, const HandleSeen& seen);
+  void on(LiveProcess& process, const Event& event, const HandleGone& gone);
+  void on(LiveProcess& process, const Event& event, const Zombies& zombies);
+  void on(LiveProcess& process, const Event& event, const Boundary& boundary);
+  void on(LiveProcess& process, const Event& event, const SharedObjectCreated& created);
+  void on(LiveProcess& process, const Event& event, const LimitHit& hit);
+  void on(LiveProcess& process, const Event& event, const UsageRead& read);
+  void on(LiveProcess& process, const Event& event, const SharingMeasured& sharing);
+
+  Run run_;
+  Nanos started_;
+  TestTable tests_;
+  std::unordered_map<int, LiveProcess> live_;
+  ProcessId next_process_id_ = 0;
+  std::vector<Process> ended_;
+  std::vector<HostRecord> hosts_;
+  std::vector<Death> deaths_;
+  std::vector<SharedObject> shared_objects_;
+  PeakTimeline timeline_;
+  Bytes memory_bytes_ = 0;
+  Bytes shmem_bytes_ = 0;  // as each process counts it, shared or not
+  std::int64_t handles_ = 0;
+};
+
+}  // namespace leakwatch

@@ -1,0 +1,183 @@
+#include "correlate/test_host.h"
+
+#include <algorithm>
+
+namespace leakwatch {
+namespace {
+
+constexpr std::size_t kMaxRunningAtOnce = 1024;
+constexpr std::size_t kMaxCollectedHandles = 100'000;
+
+}  // namespace
+
+bool TestHost::follow(const Cue& cue, const Moment& moment) {
+  origin_ = moment.time - from_seconds(moment.seconds);
+  settle_memory(moment);
+  collecting_ = cue.verb == Cue::Verb::collecting;
+  switch (cue.verb) {
+    case Cue::Verb::begin: return begin(cue, moment);
+    case Cue::Verb::end: end(cue, moment); break;
+    case Cue::Verb::resume:
+      if (last_ended_ && !tests_.is_running(*last_ended_)) {
+        tests_.resume(*last_ended_);
+        running_.push_back({*last_ended_});
+      }
+      break;
+    case Cue::Verb::collecting: break;
+    case Cue::Verb::collected: collected_at_ = moment.time; break;
+    case Cue::Verb::done:
+      done_at_ = moment.time;
+      zombies_when_judged_ = zombie_pids_;
+      break;
+  }
+  return true;
+}
+
+void TestHost::settle_memory(const Moment& moment) {
+  // Where tests are told apart by thread, samples alone can say whose memory is whose.
+  const bool by_thread = running_.size() > 1 && std::ranges::all_of(running_, &Running::tid);
+  const Owner present = by_thread ? Owner{Owner::Kind::between_tests} : present_owner();
+  ledger_.settle({moment.time, moment.memory_bytes, moment.code_bytes}, present);
+}
+
+bool TestHost::begin(const Cue& cue, const Moment& moment) {
+  std::optional<TestId> parent = enclosing_;
+  if (cue.on_thread) {
+    const auto owner = thread_owner(moment.tid);
+    if (owner && owner->kind == Owner::Kind::test && tests_.is_running(*owner)) parent = owner->index;
+  } else if (!cue.parallel && !running_.empty()) {
+    parent = running_.back().id;
+  }
+
+  if (running_.size() >= kMaxRunningAtOnce) return false;
+  const auto id = tests_.begin({.name = cue.name,
+                                .parent = parent,
+                                .pid = moment.pid,
+                                .start_seconds = moment.seconds,
+                                .start_bytes = moment.memory_bytes,
+                                .start_handles = moment.handles});
+  if (!id) return false;
+  running_.push_back({*id, cue.on_thread ? moment.tid : 0});
+  ++tests_begun_;
+  if (!cue.runner.empty()) runner_ = cue.runner;
+  reopen();
+  return true;
+}
+
+// The process is not done with its tests, so nothing released so far was a leak.
+void TestHost::reopen() {
+  done_at_.reset();
+  handles_.forget_released();
+  threads_.forget_released();
+  children_.forget_released_unless([&](const auto& child) { return zombie_pids_.contains(child.thing.pid); });
+}
+
+void TestHost::end(const Cue& cue, const Moment& moment) {
+  const auto named = [&](const Running& test) { return tests_[test.id].name == cue.name; };
+  auto found = std::find_if(running_.rbegin(), running_.rend(),
+                            [&](const Running& test) { return test.tid == moment.tid && named(test); });
+  if (found == running_.rend()) found = std::find_if(running_.rbegin(), running_.rend(), named);
+  if (found == running_.rend()) return;
+
+  // Tests that overlap without nesting were not inside one another after all, so the others go on.
+  last_ended_ = found->id;
+  tests_.end(found->id, moment.seconds, true, cue.outcome);
+  running_.erase(std::next(found).base());
+  last_test_ended_at_ = moment.time;
+  if (!done_at_) zombies_when_judged_ = zombie_pids_;
+}
+
+std::vector<TestId> TestHost::exit(const Moment& moment, bool failed) {
+  exited_at_ = moment.time;
+  exited_in_a_test_ = !running_.empty();
+  failed_ = failed;
+  bytes_at_exit_ = moment.memory_bytes;
+  if (exited_in_a_test_) settle_memory(moment);
+
+  std::vector<TestId> unfinished = innermost();
+  for (const Running& test : std::exchange(running_, {})) tests_.end(test.id, moment.seconds, false);
+  return unfinished;
+}
+
+std::vector<TestId> TestHost::innermost() const {
+  std::vector<TestId> ids;
+  for (const Running& test : running_) {
+    if (const auto parent = tests_[test.id].parent) std::erase(ids, *parent);
+    ids.push_back(test.id);
+  }
+  return ids;
+}
+
+Owner TestHost::present_owner() {
+  if (!running_.empty()) return tests_.one_of(innermost());
+  if (done_at_) return {Owner::Kind::shutdown};
+  return {has_had_tests() ? Owner::Kind::between_tests : Owner::Kind::start_up};
+}
+
+// The owner that a thread has whichever test is running, if it has one.
+std::optional<Owner> TestHost::thread_owner(int tid) {
+  const auto own =
+      std::find_if(running_.rbegin(), running_.rend(), [&](const Running& r) { return r.tid == tid; });
+  if (tid != 0 && own != running_.rend()) return Owner::test(own->id);
+
+  const auto* entry = threads_.find(tid);
+  if (!entry) return std::nullopt;
+  const Thread& thread = entry->thing;
+  const bool patron_has_a_thread = std::ranges::any_of(
+      running_, [&](const Running& test) { return test.tid != 0 && Owner::test(test.id) == thread.patron; });
+  // One test's lag is no evidence: a pool thread can take its next job without ever sleeping.
+  const bool never_rests = tests_begun_ - thread.tests_begun >= 2 && !thread.patron.is_phase() && thread.busy;
+  if (patron_has_a_thread || thread.self_driven || never_rests) return thread.patron;
+  return std::nullopt;
+}
+
+Owner TestHost::owner_for(int tid) {
+  if (const auto owner = thread_owner(tid)) return *owner;
+  const bool all_on_threads = !running_.empty() && std::ranges::all_of(running_, &Running::tid);
+  const bool is_runner_thread = tid != 0 && !threads_.find(tid);
+  return all_on_threads && is_runner_thread ? Owner{Owner::Kind::between_tests} : present_owner();
+}
+
+void TestHost::on_thread_started(int tid, int creator_tid, const std::string& title) {
+  const Owner owner = owner_for(creator_tid);
+  const auto* creator = threads_.find(creator_tid);
+  threads_.acquire(tid, {creator ? creator->thing.title : title, owner, false, tests_begun_}, owner);
+}
+
+void TestHost::on_thread_ended(int tid, Nanos time, bool with_process) {
+  if (auto* entry = threads_.find(tid)) entry->thing.ended_with_process = with_process;
+  threads_.release(tid, time);
+}
+
+void TestHost::on_thread_woke(int tid, bool handed_work) {
+  if (!threads_.find(tid)) threads_.acquire(tid, {}, Owner{});  // it is older than the first test
+  Thread& thread = threads_.find(tid)->thing;
+  thread.self_driven = !handed_work;
+  if (!handed_work) return;
+  thread.patron = present_owner();
+  thread.tests_begun = tests_begun_;
+  thread.busy = false;
+}
+
+void TestHost::on_thread_renamed(int tid, const std::string& title) {
+  if (auto* entry = threads_.find(tid)) entry->thing.title = title;
+}
+
+void TestHost::on_handle_seen(int fd, const Handle& handle, int opener_tid) {
+  handles_.acquire(fd, handle, owner_for(opener_tid));
+}
+
+void TestHost::on_handle_gone(int fd, Nanos time) {
+  const auto* entry = handles_.find(fd);
+  if (entry && collecting_) {
+    if (collected_handles_.size() < kMaxCollectedHandles) collected_handles_.push_back(*entry);
+    handles_.forget(fd);
+  }
+  handles_.release(fd, time);
+}
+
+void TestHost::on_zombies(const std::vector<int>& pids) { zombie_pids_ = {pids.begin(), pids.end()}; }
+
+void TestHost::on_child_ended(ProcessId id, Nanos time) { children_.release(id, time); }
+
+}  // namespace leakwatch

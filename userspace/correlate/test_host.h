@@ -1,0 +1,122 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "correlate/holdings.h"
+#include "correlate/ledger.h"
+#include "correlate/test_table.h"
+#include "model/facts.h"
+#include "runners/cue.h"
+
+namespace leakwatch {
+
+// A process that runs tests: which are running in it, and what each has left in it.
+class TestHost {
+ public:
+  struct Thread {
+    std::string title;
+    Owner patron;              // the test that last gave it work; at first, the one that started it
+    bool self_driven = false;  // it has woken by its own clock since
+    int tests_begun = 0;       // how many had, when it was given that work
+    bool busy = true;          // it has never been seen to wait for work
+    bool ended_with_process = false;
+  };
+
+  struct Child {
+    int pid = 0;
+    std::string program;
+    Bytes bytes = 0;
+  };
+
+  struct Running {
+    TestId id = 0;
+    int tid = 0;  // where the test is one thread's
+  };
+
+  // The moment and the figures of a boundary.
+  struct Moment {
+    Nanos time{};
+    double seconds = 0;
+    int pid = 0;
+    int tid = 0;
+    Bytes memory_bytes = 0;
+    Bytes code_bytes = 0;
+    int handles = 0;
+  };
+
+  TestHost(TestTable& tests, std::optional<TestId> enclosing) : tests_(tests), enclosing_(enclosing) {}
+
+  // Returns false where a limit made it drop a test.
+  bool follow(const Cue& cue, const Moment& moment);
+
+  // The process has ended. Returns the tests that it left unfinished.
+  std::vector<TestId> exit(const Moment& moment, bool failed);
+
+  // Whose doing it is when this thread acquires something now. 0 is a thread unknown.
+  Owner owner_for(int tid);
+
+  void on_thread_started(int tid, int creator_tid, const std::string& title);
+  void on_thread_ended(int tid, Nanos time, bool with_process);
+  void on_thread_woke(int tid, bool handed_work);
+  void on_thread_renamed(int tid, const std::string& title);
+  void on_handle_seen(int fd, const Handle& handle, int opener_tid);
+  void on_handle_gone(int fd, Nanos time);
+  void on_zombies(const std::vector<int>& pids);
+  void on_child_ended(ProcessId id, Nanos time);
+
+  const std::vector<Running>& running() const { return running_; }
+  std::vector<TestId> innermost() const;
+  const Holdings<Handle>& handles() const { return handles_; }
+  const Holdings<Thread>& threads() const { return threads_; }
+  Holdings<Child>& children() { return children_; }
+  Ledger& ledger() { return ledger_; }
+  const Ledger& ledger() const { return ledger_; }
+  bool has_had_tests() const { return tests_begun_ > 0; }
+  const std::string& runner() const { return runner_; }
+
+  // Adds what its tests left. It is judged as of `done`, else the end of its last test, else its death.
+  void add_facts(Facts& facts, bool has_collector, bool run_failed) const;
+
+ private:
+  bool begin(const Cue& cue, const Moment& moment);
+  void end(const Cue& cue, const Moment& moment);
+  void reopen();
+  Owner present_owner();
+  std::optional<Owner> thread_owner(int tid);
+  void settle_memory(const Moment& moment);
+
+  Attribution blame(Owner owner, int host) const;
+  Nanos judged_at() const;
+  bool ended_within_grace(Owner owner, std::optional<Nanos> released_at) const;
+  void add_remnants(Facts& facts, bool cut_short) const;
+  void add_kept_memory(Facts& facts, bool has_collector, bool cut_short) const;
+
+  TestTable& tests_;
+  std::optional<TestId> enclosing_;  // the test that started this process
+  std::string runner_;
+  std::vector<Running> running_;
+  int tests_begun_ = 0;
+  std::optional<TestId> last_ended_;
+  Nanos origin_{};  // the run's start
+
+  Ledger ledger_;
+  Holdings<Handle> handles_;
+  Holdings<Thread> threads_;
+  Holdings<Child> children_;
+  std::vector<Holdings<Handle>::Entry> collected_handles_;
+  std::set<int> zombie_pids_;
+  std::set<int> zombies_when_judged_;
+
+  bool collecting_ = false;
+  std::optional<Nanos> collected_at_;
+  std::optional<Nanos> last_test_ended_at_;
+  std::optional<Nanos> done_at_;
+  std::optional<Nanos> exited_at_;
+  bool exited_in_a_test_ = false;
+  bool failed_ = false;
+  Bytes bytes_at_exit_ = 0;
+};
+
+}  // namespace leakwatch

@@ -1,0 +1,99 @@
+#include "correlate/test_host.h"
+
+namespace leakwatch {
+namespace {
+
+// A thread that has been joined, or a child that has been waited for, can take a moment to go.
+constexpr Nanos kGrace = 100ms;
+
+}  // namespace
+
+void TestHost::add_facts(Facts& facts, bool has_collector, bool run_failed) const {
+  if (!has_had_tests()) return;
+  // A failure can end a run early, and fixtures are then torn down after the last test.
+  const bool cut_short = (failed_ || run_failed) && !done_at_ && !exited_in_a_test_;
+  add_remnants(facts, cut_short);
+  add_kept_memory(facts, has_collector, cut_short);
+  ++facts.hosts;
+}
+
+Attribution TestHost::blame(Owner owner, int host) const {
+  switch (owner.kind) {
+    case Owner::Kind::start_up: return {Phase::start_up, {}, host};
+    case Owner::Kind::between_tests: return {Phase::between_tests, {}, host};
+    case Owner::Kind::shutdown: return {Phase::shutdown, {}, host};
+    default: return {Phase::test, tests_.tests_of(owner), host};
+  }
+}
+
+Nanos TestHost::judged_at() const {
+  if (done_at_) return *done_at_;
+  if (exited_in_a_test_) return *exited_at_;
+  return running_.empty() && last_test_ended_at_ ? *last_test_ended_at_ : Nanos::max();
+}
+
+bool TestHost::ended_within_grace(Owner owner, std::optional<Nanos> released_at) const {
+  if (!released_at || done_at_ || (exited_at_ && *released_at >= *exited_at_)) return false;
+  const Test& test = tests_[tests_.tests_of(owner).back()];
+  return *released_at <= origin_ + from_seconds(test.start_seconds + test.seconds) + kGrace;
+}
+
+void TestHost::add_remnants(Facts& facts, bool cut_short) const {
+  const auto add = [&](FindingKind kind, const auto& entry, std::string type, const std::string& target,
+                       bool released_by_itself) -> Remnant& {
+    const bool before_exit =
+        entry.released_at && released_by_itself && (!exited_at_ || *entry.released_at < *exited_at_);
+    return facts.remnants.emplace_back(
+        Remnant{kind, blame(entry.owner, facts.hosts), std::move(type), target, 0,
+                cut_short && before_exit ? Fate::released_before_exit : Fate::held});
+  };
+  // What a test that is still running holds is not left yet.
+  const auto counts = [&](const auto& entry) {
+    return !entry.owner.is_phase() && !tests_.is_running(entry.owner);
+  };
+
+  handles_.each_held_at(judged_at(), [&](const auto& entry) {
+    if (counts(entry)) add(FindingKind::handles, entry, entry.thing.kind, entry.thing.target, true);
+  });
+  for (const auto& entry : collected_handles_) {
+    if (!counts(entry)) continue;
+    add(FindingKind::handles, entry, entry.thing.kind, entry.thing.target, true).fate = Fate::collected;
+  }
+
+  // A process that dies in a test takes its threads with it just before it is judged.
+  threads_.each_held_at(exited_in_a_test_ ? Nanos() : judged_at(), [&](const auto& entry) {
+    const bool by_itself = !entry.thing.ended_with_process;
+    if (!counts(entry)) return;
+    const bool left =
+        !entry.released_at || !by_itself ||
+        (*entry.released_at > judged_at() && !ended_within_grace(entry.owner, entry.released_at));
+    if (left) add(FindingKind::threads, entry, "thread", entry.thing.title, by_itself);
+  });
+
+  children_.each_held_at(Nanos(), [&](const auto& entry) {
+    if (!counts(entry)) return;
+    const bool ended = entry.released_at && *entry.released_at <= judged_at();
+    if (ended && zombies_when_judged_.contains(entry.thing.pid)) {
+      add(FindingKind::processes, entry, "zombie", entry.thing.program, false);
+    } else if (!ended && !ended_within_grace(entry.owner, entry.released_at)) {
+      add(FindingKind::processes, entry, "process", entry.thing.program, true).bytes = entry.thing.bytes;
+    }
+  });
+}
+
+void TestHost::add_kept_memory(Facts& facts, bool has_collector, bool cut_short) const {
+  const Bytes released_before_exit = cut_short && exited_at_ ? ledger_.settled_bytes() - bytes_at_exit_ : 0;
+  for (const auto& [owner, account] : ledger_.accounts()) {
+    if (tests_.is_running(owner)) continue;
+    const bool collected_since = collected_at_ && *collected_at_ >= account.grew_at;
+    facts.kept.push_back(
+        {.blame = blame(owner, facts.hosts),
+         .bytes = account.bytes,
+         .code_bytes = account.code_bytes,
+         .may_be_garbage = has_collector && !collected_since,
+         .by_left_thread = 2 * account.left_thread_bytes > account.bytes,
+         .fate = 2 * released_before_exit >= account.bytes ? Fate::released_before_exit : Fate::held});
+  }
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,82 @@
+#include "runners/marker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::string_view kVersion = "1/";
+constexpr std::size_t kMaxOptionBytes = 32;
+
+std::optional<Cue::Verb> parse_verb(std::string_view word) {
+  if (word == "begin") return Cue::Verb::begin;
+  if (word == "end") return Cue::Verb::end;
+  if (word == "collecting") return Cue::Verb::collecting;
+  if (word == "collected") return Cue::Verb::collected;
+  if (word == "done") return Cue::Verb::done;
+  return std::nullopt;
+}
+
+void apply_option(std::string_view option, Cue& cue) {
+  const std::string_view key = option.substr(0, option.find('='));
+  const std::string_view value = option.substr(std::min(key.size() + 1, option.size()), kMaxOptionBytes);
+  if (key == "thread") cue.on_thread = true;
+  if (key == "parallel") cue.parallel = true;
+  if (key == "runner") cue.runner = repair_utf8(value);
+  if (key == "outcome" && (value == "passed" || value == "failed" || value == "skipped")) cue.outcome = value;
+}
+
+// A percent sign that starts no escape stands for itself, as a shell user would expect.
+std::string percent_decode(std::string_view text) {
+  std::string decoded;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool escape = text[i] == '%' && i + 2 < text.size();
+    const auto byte = escape ? parse_integer<unsigned char>(text.substr(i + 1, 2), 16) : std::nullopt;
+    decoded += byte ? static_cast<char>(*byte) : text[i];
+    if (byte) i += 2;
+  }
+  return decoded;
+}
+
+// The digest keeps apart names that differ only past the cut.
+std::string fit_name(std::string_view name) {
+  if (name.size() <= kMaxNameBytes) return std::string(name);
+  const std::string digest = fmt::format("…{:08x}", std::hash<std::string_view>()(name) & 0xffffffff);
+  std::size_t cut = kMaxNameBytes - digest.size();
+  while (cut > 0 && (name[cut] & 0xc0) == 0x80) --cut;
+  return std::string(name.substr(0, cut)) + digest;
+}
+
+}  // namespace
+
+std::optional<Cue> parse_marker(std::string_view text) {
+  if (!text.starts_with(kVersion)) return std::nullopt;
+  text.remove_prefix(kVersion.size());
+  const std::string_view head = text.substr(0, text.find('/'));
+  const auto words = split(head, ',');
+  const auto verb = words.empty() ? std::nullopt : parse_verb(words.front());
+  if (!verb) return std::nullopt;
+
+  Cue cue{*verb, repair_utf8(percent_decode(text.substr(std::min(head.size() + 1, text.size()))))};
+  for (std::size_t i = 1; i < words.size(); ++i) apply_option(words[i], cue);
+  return cue;
+}
+
+std::string marker_path(std::string_view verb, std::string_view name) {
+  std::string path = fmt::format("{}{}{}/", kMarkerPrefix, kVersion, verb);
+  for (const char c : fit_name(name)) {
+    if (c == '%' || c == '\0') {
+      path += fmt::format("%{:02X}", static_cast<int>(c));
+    } else {
+      path += c;
+    }
+  }
+  return path;
+}
+
+}  // namespace leakwatch
