@@ -1,0 +1,67 @@
+#include "judge/findings/allowances.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+// People write the part that they recognise: "state.db" for "file /tmp/*/state.db".
+bool names_object(const Allowance& allowance, std::string_view object) {
+  return glob_match(fmt::format("*{}*", allowance.what), object);
+}
+
+bool names_test(const Allowance& allowance, std::string_view test) {
+  return allowance.test.empty() || glob_match(allowance.test, test);
+}
+
+// Returns whether it covered any of the finding.
+bool excuse(const Allowance& allowance, Finding& finding, std::vector<Finding>& split_off) {
+  if (finding.severity == Severity::fatal || finding.allowed_because) return false;
+  if (allowance.kind.value_or(finding.kind) != finding.kind) return false;
+  if (!names_object(allowance, finding.what) && !names_object(allowance, finding.subject)) return false;
+
+  std::vector<std::string> covered;
+  std::vector<std::string> others;
+  for (const std::string& test : finding.tests)
+    (names_test(allowance, test) ? covered : others).push_back(test);
+  if (covered.empty() && !allowance.test.empty()) return false;
+
+  Finding& excused = others.empty() ? finding : split_off.emplace_back(finding);
+  if (!others.empty()) {
+    finding.tests = std::move(others);
+    excused.count = excused.bytes = std::nullopt;  // the amount is known only for the whole
+  }
+  excused.tests = std::move(covered);
+  excused.severity = Severity::note;
+  excused.allowed_because = allowance.reason;
+  return true;
+}
+
+bool excuse(const Allowance& allowance, Process& process) {
+  const bool covered =
+      process.ending.kind == EndingKind::running &&
+      allowance.kind.value_or(FindingKind::processes) == FindingKind::processes &&
+      names_test(allowance, process.test.value_or("")) &&
+      (names_object(allowance, "process " + process.program) || names_object(allowance, process.command));
+  process.allowed = process.allowed || covered;
+  return covered;
+}
+
+}  // namespace
+
+void apply_allowances(Report& report, std::span<const Allowance> allowances) {
+  for (const Allowance& allowance : allowances) {
+    bool used = false;
+    std::vector<Finding> split_off;
+    for (Finding& finding : report.findings) used = excuse(allowance, finding, split_off) || used;
+    for (Process& process : report.processes) used = excuse(allowance, process) || used;
+    std::ranges::move(split_off, std::back_inserter(report.findings));
+    if (!used) report.unused_allowances.push_back(allowance.reason);
+  }
+}
+
+}  // namespace leakwatch

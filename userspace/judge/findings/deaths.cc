@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "judge/findings/rules.h"
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+std::string signal_name(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+std::string advice_after(const Process& process) {
+  const Ending& ending = process.ending;
+  if (ending.kind == EndingKind::oom_killed) {
+    return "The victim need not be the culprit: `leakwatch export` shows who held the memory.";
+  }
+  if (ending.kind == EndingKind::exited)
+    return "Look for a call that ends the process, such as exit or os._exit.";
+  if (ending.sender_pid && ending.sender_pid != process.pid) return "Find out why the sender ended it.";
+  return "It crashed or aborted; its own output, or a core dump, tells where.";
+}
+
+}  // namespace
+
+std::string describe_ending(const Ending& ending) {
+  switch (ending.kind) {
+    case EndingKind::running: return "vanished";
+    case EndingKind::exited: return fmt::format("exited with status {}", ending.status.value_or(0));
+    case EndingKind::oom_killed: return "was killed by SIGKILL from the kernel's OOM killer";
+    case EndingKind::signaled: break;
+  }
+  std::string sender = ending.sender.empty() ? "the kernel" : ending.sender;
+  if (ending.sender_pid) sender += fmt::format(" (pid {})", *ending.sender_pid);
+  return fmt::format("was killed by {} from {}", signal_name(ending.signal.value_or(0)), sender);
+}
+
+std::vector<Finding> judge_deaths(const Facts& facts) {
+  std::vector<Finding> findings;
+  for (const auto& [process, tests] : facts.deaths) {
+    const std::string_view program = base_name(process.program);
+    Finding& finding = findings.emplace_back(
+        Finding{.kind = FindingKind::death,
+                .severity = Severity::fatal,
+                .what = fmt::format("{} (pid {}) {}", program, process.pid, describe_ending(process.ending)),
+                .subject = fmt::format("{} {}", program, name_of(process.ending.kind)),
+                .advice = advice_after(process),
+                .one_of = tests.size() > 1});
+    if (process.ending.kind == EndingKind::oom_killed) finding.bytes = process.end_bytes;
+    for (const int test : tests) finding.tests.push_back(facts.report.tests[test].name);
+  }
+  return findings;
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,25 @@
+#include "judge/findings/gate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace leakwatch {
+
+GateResult apply_gate(const Gate& gate, const Report& report, int command_status) {
+  const Run& run = report.run;
+  if (run.verdict == Verdict::stopped) return {kStatusStopped};
+  if (command_status != 0 || !gate.fail_on) return {command_status};
+  if (run.test_count < gate.min_tests) {
+    return {kStatusCannotWatch, fmt::format("the gate needs at least {}, and saw {}",
+                                            count_of(gate.min_tests, "test"), format_count(run.test_count))};
+  }
+  if (run.events_lost > 0 || run.partial)
+    return {kStatusCannotWatch, "the gate cannot pass a run that lost evidence"};
+  const bool fails = std::ranges::any_of(report.findings, [&](const Finding& finding) {
+    return finding.severity >= *gate.fail_on && !finding.allowed_because;
+  });
+  return {fails ? kStatusFindings : 0};
+}
+
+}  // namespace leakwatch

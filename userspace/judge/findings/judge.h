@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "model/facts.h"
+#include "model/run_settings.h"
+
+namespace leakwatch {
+
+// The findings and the verdict. `witnessed` are findings that the agent made while the run went
+// on. One of kind ceiling or stall and severity fatal means that a guard stopped the run.
+Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> witnessed = {});
+
+}  // namespace leakwatch

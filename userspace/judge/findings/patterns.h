@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Things with one cause differ in their details. These fold the details away.
+namespace leakwatch {
+
+// "file /tmp/pytest-of-ci/*/state.db", "tcp client 127.0.0.1:*", "thread worker-*".
+std::string pattern_of(std::string_view type, std::string_view target);
+
+// The same for all files of one folder and extension. Empty where that would say too little.
+std::string folder_pattern_of(std::string_view type, std::string_view target);
+
+// A test's name without its parameters and numbers: one function, however often it runs.
+std::string test_family(std::string_view name);
+
+// Its file, class or package. Empty where the name shows none.
+std::string test_module(std::string_view name);
+
+}  // namespace leakwatch

@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "judge/findings/patterns.h"
+#include "judge/findings/rules.h"
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+using RemnantGroup = std::vector<const Remnant*>;
+using PatternOf = std::function<std::string(const Remnant&)>;
+
+Bytes total_bytes(const RemnantGroup& group) {
+  Bytes bytes = 0;
+  for (const Remnant* remnant : group) bytes += remnant->bytes;
+  return bytes;
+}
+
+Severity severity_by_recurrence(const RemnantGroup& group, const Facts& facts, const Thresholds& thresholds) {
+  std::map<int, std::set<std::vector<int>>> blamed_by_host;
+  std::map<int, int> count_by_host;
+  for (const Remnant* remnant : group) {
+    blamed_by_host[remnant->blame.host].insert(remnant->blame.tests);
+    if (++count_by_host[remnant->blame.host] >= thresholds.count) return Severity::leak;
+  }
+  std::ptrdiff_t tests = 0;
+  for (const auto& [host, blamed] : blamed_by_host) tests += std::ssize(blamed);
+  if (tests < thresholds.tests && std::ssize(group) < thresholds.count) return Severity::note;
+
+  // Each worker opens its own log file, in whichever test comes first. A process outlives its worker.
+  const bool once_in_each_process = tests > 1 && tests == std::ssize(blamed_by_host);
+  const FindingKind kind = group.front()->kind;
+  if (!once_in_each_process || kind == FindingKind::processes || kind == FindingKind::tmpfs)
+    return Severity::leak;
+  return tests == facts.hosts ? Severity::note : Severity::suspect;
+}
+
+Severity severity_of(const RemnantGroup& group, const Facts& facts, const Thresholds& thresholds) {
+  const Remnant& first = *group.front();
+  if (first.fate == Fate::collected) return Severity::note;
+  Severity severity = severity_by_recurrence(group, facts, thresholds);
+  if (first.kind == FindingKind::tmpfs) {
+    const Bytes bytes = total_bytes(group);
+    if (bytes < thresholds.step_bytes * std::min<Bytes>(std::ssize(group), thresholds.count))
+      severity = Severity::note;
+    if (bytes >= thresholds.memory_bytes) severity = Severity::leak;
+  }
+  return first.fate == Fate::released_before_exit ? std::min(severity, Severity::suspect) : severity;
+}
+
+std::string advice_for(const Remnant& remnant) {
+  if (remnant.fate == Fate::collected) return "Only the garbage collector closed it; close it explicitly.";
+  if (remnant.fate == Fate::released_before_exit) {
+    return "It was released after the last test, perhaps by a fixture; a passing run would tell.";
+  }
+  if (remnant.type == "zombie") return "Wait for the child once it has ended.";
+  switch (remnant.kind) {
+    case FindingKind::threads:
+      return "Stop and join the thread in the test's teardown, or shut its pool down.";
+    case FindingKind::processes: return "End the process and wait for it in the test's teardown.";
+    case FindingKind::tmpfs: return "Remove it in the test's teardown: it takes memory until then.";
+    default: return "Close it in the test's teardown, so that a failing test closes it too.";
+  }
+}
+
+Finding finding_for(const std::string& pattern, const RemnantGroup& group, Severity severity,
+                    const Facts& facts) {
+  const Remnant& first = *group.front();
+  std::map<int, std::int64_t> counts;
+  for (const Remnant* remnant : group) {
+    for (const int test : remnant->blame.tests) ++counts[test];
+  }
+  const bool all_alike = !first.target.empty() && std::ranges::all_of(group, [&](const Remnant* remnant) {
+    return remnant->target == first.target;
+  });
+  const Bytes bytes = total_bytes(group);
+  return {.kind = first.kind,
+          .severity = severity,
+          .tests = names_by_weight(counts, facts.report.tests),
+          .count = std::ssize(group),
+          .bytes = bytes > 0 ? std::optional(bytes) : std::nullopt,
+          .what = all_alike ? fmt::format("{} {}", first.type, first.target) : pattern,
+          .subject = pattern,
+          .advice = advice_for(first),
+          .one_of = first.blame.tests.size() > 1};
+}
+
+// Makes a finding of each group that is at least `least` severe, and returns the rest.
+RemnantGroup take_groups(const RemnantGroup& remnants, const PatternOf& pattern_for, Severity least,
+                         const Facts& facts, const Thresholds& thresholds, std::vector<Finding>& findings) {
+  std::map<std::tuple<std::string, FindingKind, Fate, bool>, RemnantGroup> groups;
+  for (const Remnant* remnant : remnants) {
+    groups[{pattern_for(*remnant), remnant->kind, remnant->fate, remnant->blame.tests.size() > 1}].push_back(
+        remnant);
+  }
+  RemnantGroup rest;
+  for (const auto& [key, group] : groups) {
+    const std::string& pattern = std::get<0>(key);
+    const Severity severity = severity_of(group, facts, thresholds);
+    if (pattern.empty() || severity < least) {
+      rest.insert(rest.end(), group.begin(), group.end());
+    } else if (group.front()->kind != FindingKind::tmpfs || total_bytes(group) >= thresholds.step_bytes) {
+      findings.push_back(finding_for(pattern, group, severity, facts));
+    }
+  }
+  return rest;
+}
+
+}  // namespace
+
+// A cause shows as one pattern, as one kind of file in one folder, or as one test function that
+// leaves something different each time. What recurs in none of these ways is a one-off.
+std::vector<Finding> judge_remnants(const Facts& facts, const Thresholds& thresholds) {
+  const PatternOf exact = [](const Remnant& remnant) { return pattern_of(remnant.type, remnant.target); };
+  const PatternOf by_folder = [](const Remnant& remnant) {
+    return folder_pattern_of(remnant.type, remnant.target);
+  };
+  const PatternOf by_family = [&](const Remnant& remnant) {
+    return fmt::format("{} of {}", remnant.type,
+                       test_family(facts.report.tests[remnant.blame.tests.front()].name));
+  };
+
+  RemnantGroup rest;
+  for (const Remnant& remnant : facts.remnants) rest.push_back(&remnant);
+  std::vector<Finding> findings;
+  for (const PatternOf& pattern_for : {exact, by_folder, by_family}) {
+    rest = take_groups(rest, pattern_for, Severity::suspect, facts, thresholds, findings);
+  }
+  take_groups(rest, exact, Severity::note, facts, thresholds, findings);
+  return findings;
+}
+
+}  // namespace leakwatch

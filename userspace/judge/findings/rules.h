@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/facts.h"
+#include "model/run_settings.h"
+
+// The rules that turn facts into findings, one to a file.
+namespace leakwatch {
+
+// Handles, threads, processes and shared objects that outlived their tests: a finding for each pattern.
+std::vector<Finding> judge_remnants(const Facts& facts, const Thresholds& thresholds);
+
+// Memory kept by one test, by related tests, across the suite, or outside the tests.
+std::vector<Finding> judge_memory(const Facts& facts, const Thresholds& thresholds);
+
+std::vector<Finding> judge_deaths(const Facts& facts);
+
+// "exited with status 3", "was killed by SIGKILL from perl (pid 81)".
+std::string describe_ending(const Ending& ending);
+
+// The names of the tests in `weights`, heaviest first, each once.
+std::vector<std::string> names_by_weight(const std::map<int, std::int64_t>& weights,
+                                         const std::vector<Test>& tests);
+
+}  // namespace leakwatch
