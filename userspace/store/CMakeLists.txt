@@ -1,0 +1,1 @@
+leakwatch_layer(store USES model codec PkgConfig::sqlite3)
