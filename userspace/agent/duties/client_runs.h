@@ -1,0 +1,20 @@
+#pragma once
+
+#include "agent/agent.h"
+
+namespace leakwatch {
+
+// Serves `leakwatch run`: begins a run at the process that connected, and hands back its report.
+class ClientRuns : public Duty {
+ public:
+  explicit ClientRuns(Agent& agent);
+
+ private:
+  Result<std::string> watch(const Request& request);
+  void finish(const Request& request);
+  void cancel(const Request& request);
+
+  Agent& agent_;
+};
+
+}  // namespace leakwatch

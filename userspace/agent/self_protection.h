@@ -1,0 +1,9 @@
+#pragma once
+
+namespace leakwatch {
+
+// The agent must work best when the host is at its worst. This keeps it in memory, ahead in the run
+// queue and out of the OOM killer's reach, as far as its privileges allow.
+void protect_from_memory_pressure();
+
+}  // namespace leakwatch

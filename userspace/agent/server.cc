@@ -1,0 +1,155 @@
+#include "agent/server.h"
+
+#include <fmt/core.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+
+#include "codec/json.h"
+#include "kernel/machine.h"
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::size_t kMaxClients = 768;  // root may exceed it; the default descriptor limit is 1,024
+constexpr std::ptrdiff_t kMaxClientsPerUser = 128;
+constexpr std::size_t kMaxUnsentNoticeBytes = 64 * kKiB;
+constexpr Nanos kStallLimit = 30s;
+
+std::string error_body(const Error& error) {
+  return dump({{"message", error.message}, {"hint", error.hint}});
+}
+
+// A last word to a client that is being turned away. It is not worth waiting for.
+void say_once(int socket, const Error& error) {
+  const std::string body = error_body(error);
+  const std::string message = message_header(MessageKind::error, body.size()) + body;
+  ::send(socket, message.data(), message.size(), MSG_NOSIGNAL);
+}
+
+}  // namespace
+
+Server::Server(Loop& loop, ListeningSocket socket, std::optional<unsigned> only_uid)
+    : loop_(loop), socket_(std::move(socket)), only_uid_(only_uid) {
+  loop_.watch(socket_.fd(), EPOLLIN, [this](std::uint32_t) { accept_client(); });
+}
+
+Result<> Server::admit(const Peer& peer) const {
+  const unsigned uid = peer.viewer.uid;
+  if (only_uid_ && uid != *only_uid_) return fail("this agent serves another user");
+  const auto own =
+      std::ranges::count(clients_, uid, [](const auto& entry) { return entry.second.peer.viewer.uid; });
+  if (own >= kMaxClientsPerUser || (uid != 0 && clients_.size() >= kMaxClients)) {
+    return fail("the agent has too many connections", "try again when some have ended");
+  }
+  return {};
+}
+
+void Server::accept_client() {
+  auto accepted = socket_.accept();
+  if (!accepted) return;
+  auto& [socket, peer] = *accepted;
+  if (const auto admitted = admit(peer); !admitted) return say_once(socket.get(), admitted.error());
+
+  const ClientId id = next_id_++;
+  loop_.watch(socket.get(), EPOLLIN, [this, id](std::uint32_t events) { on_ready(id, events); });
+  clients_.emplace(id, Client{.socket = std::move(socket), .peer = peer, .progressed_at = monotonic_now()});
+}
+
+void Server::on_ready(ClientId id, std::uint32_t events) {
+  Client& client = clients_.at(id);
+  if (events & EPOLLIN) {
+    std::array<char, 16 * kKiB> block;
+    const ssize_t bytes = recv(client.socket.get(), block.data(), block.size(), 0);
+    if (bytes == 0 || (bytes < 0 && errno != EAGAIN)) return drop(id);
+    if (bytes > 0) client.received.append(block.data(), bytes);
+  } else if (events & (EPOLLHUP | EPOLLERR)) {
+    return drop(id);
+  }
+  if (events & EPOLLOUT) {
+    const std::string_view rest = std::string_view(client.unsent).substr(client.sent_bytes);
+    const ssize_t bytes = ::send(client.socket.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (bytes < 0 && errno != EAGAIN) return drop(id);
+    if (bytes > 0) client.progressed_at = monotonic_now();
+    client.sent_bytes += std::max<ssize_t>(bytes, 0);
+    if (client.sent_bytes == client.unsent.size()) {
+      std::string().swap(client.unsent);
+      client.sent_bytes = 0;
+    }
+  }
+  advance(id);
+}
+
+// Takes the next request only when the last reply has been sent, and reads only while none waits.
+void Server::advance(ClientId id) {
+  Client& client = clients_.at(id);
+  if (!client.unsent.empty()) return loop_.change(client.socket.get(), EPOLLOUT);
+  if (client.awaits_reply) return loop_.change(client.socket.get(), 0);
+
+  const auto message = take_message(client.received, kLargestRequest);
+  if (!message) {
+    say_once(client.socket.get(), message.error());
+    return drop(id);
+  }
+  client.awaits_reply = message->has_value();
+  loop_.change(client.socket.get(), client.awaits_reply ? 0U : EPOLLIN);
+  if (*message) dispatch(id, **message);
+}
+
+void Server::dispatch(ClientId id, const Message& message) {
+  const auto arguments = parse_json(message.body);
+  if (!arguments) return reply(id, fail("the request is not JSON: " + arguments.error().message));
+  try {
+    const std::string op = arguments->value("op", "");
+    const auto handler = handlers_.find(op);
+    if (handler == handlers_.end()) {
+      return reply(id, fail(fmt::format("the agent does not know the request '{}'", shorten(op, 40)),
+                            "it may be older than this client; restart it"));
+    }
+    handler->second({id, clients_.at(id).peer, *arguments});
+  } catch (const std::exception& error) {
+    reply(id, fail(std::string("the request is malformed: ") + error.what()));
+  }
+}
+
+void Server::reply(ClientId id, const Result<std::string>& answer) {
+  const auto client = clients_.find(id);
+  if (client == clients_.end() || !std::exchange(client->second.awaits_reply, false)) return;
+  client->second.progressed_at = monotonic_now();
+  if (answer) return send(id, MessageKind::reply, *answer);
+  send(id, MessageKind::error, error_body(answer.error()));
+}
+
+void Server::notice(ClientId id, std::string_view line) {
+  const auto client = clients_.find(id);
+  if (client != clients_.end() && client->second.unsent.size() < kMaxUnsentNoticeBytes)
+    send(id, MessageKind::notice, line);
+}
+
+void Server::send(ClientId id, MessageKind kind, std::string_view body) {
+  Client& client = clients_.at(id);
+  client.unsent.append(message_header(kind, body.size())).append(body);
+  loop_.change(client.socket.get(), EPOLLOUT);
+}
+
+void Server::keep(ClientId id) { clients_.at(id).kept = true; }
+
+void Server::drop_stalled(Nanos now) {
+  std::vector<ClientId> stalled;
+  for (const auto& [id, client] : clients_) {
+    if (!client.kept && !client.awaits_reply && now - client.progressed_at > kStallLimit)
+      stalled.push_back(id);
+  }
+  for (const ClientId id : stalled) drop(id);
+}
+
+void Server::drop(ClientId id) {
+  loop_.forget(clients_.at(id).socket.get());
+  clients_.erase(id);
+  if (on_disconnect_) on_disconnect_(id);
+}
+
+}  // namespace leakwatch

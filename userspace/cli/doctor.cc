@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "codec/json.h"
+#include "judge/findings/gate.h"
+#include "kernel/files.h"
+#include "kernel/probes.h"
+#include "kernel/requirements.h"
+#include "model/text.h"
+#include "settings/settings.h"
+#include "store/store.h"
+#include "wire/address.h"
+#include "wire/connection.h"
+
+namespace leakwatch {
+namespace {
+
+class Examination {
+ public:
+  // A failure here means that runs cannot be watched.
+  bool need(std::string_view name, const Result<std::string>& outcome) {
+    healthy_ = healthy_ && outcome;
+    return note("FAIL", name, outcome);
+  }
+
+  // A failure here costs one feature.
+  bool want(std::string_view name, const Result<std::string>& outcome) { return note("warn", name, outcome); }
+
+  Result<int> conclude() const {
+    return deliver("",
+                   text_ + (healthy_ ? "Runs can be watched here.\n" : "Runs cannot be watched here yet.\n"))
+        .map([&](int) { return healthy_ ? 0 : kStatusCannotWatch; });
+  }
+
+ private:
+  bool note(std::string_view failure, std::string_view name, const Result<std::string>& outcome) {
+    text_ += fmt::format("{:<5} {:<10} {}\n", outcome ? "ok" : failure, name,
+                         printable(outcome ? *outcome : outcome.error().message));
+    if (!outcome && !outcome.error().hint.empty())
+      text_ += fmt::format("{:17}fix: {}\n", "", printable(outcome.error().hint));
+    return outcome.has_value();
+  }
+
+  std::string text_;
+  bool healthy_ = true;
+};
+
+auto described_as(const std::string& text) {
+  return [text](const auto&...) { return text; };
+}
+
+auto with_hint(const std::string& hint) {
+  return [hint](Error error) { return Error{std::move(error.message), hint}; };
+}
+
+void examine_probes(Examination& examination) {
+  for (const auto& [name, outcome] : check_requirements()) {
+    if (!examination.need(name, outcome)) return;
+  }
+  const auto probes = Probes::load();
+  const auto attached = probes ? (*probes)->open_run(1) : fail(probes.error());
+  if (!examination.need("probes", attached.map(described_as("loaded and attached")))) return;
+  examination.want(
+      "uprobes",
+      (*probes)
+          ->own_libc_status()
+          .map(described_as("pytest is heard with nothing injected"))
+          .map_error(with_hint("enable CONFIG_UPROBE_EVENTS; the adapter of `leakwatch run` works without")));
+}
+
+}  // namespace
+
+Command doctor_command(CLI::App& app) {
+  return {
+      app.add_subcommand("doctor", "Say what works on this host, what does not, and the fix"), [] {
+        Examination examination;
+        const std::string socket = default_socket_path();
+        const auto agent = Connection::open(socket).and_then([](Connection connection) {
+          return connection.ask("runs", {{"limit", 1}}, 10s);
+        });
+        const bool served = examination.want(
+            "agent", agent.map(described_as("answers on " + socket))
+                         .map_error(with_hint(
+                             "`systemctl start leakwatch` watches every run; `leakwatch run` needs none")));
+        if (!served) {
+          examine_probes(examination);
+          const std::string directory = default_state_directory();
+          examination.need("store", open_store(directory).map(described_as(store_path(directory))));
+        }
+        examination.need("settings", load_host_settings()
+                                         .and_then([](const auto&) { return load_project_settings(); })
+                                         .map(described_as("valid")));
+        examination.want("pressure", read_file("/proc/pressure/memory", kKiB)
+                                         .map(described_as("stall information is available"))
+                                         .map_error(with_hint("boot with psi=1; alerts work without it")));
+        return examination.conclude();
+      }};
+}
+
+}  // namespace leakwatch

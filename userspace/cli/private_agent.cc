@@ -1,0 +1,113 @@
+#include "cli/private_agent.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <filesystem>
+#include <vector>
+
+#include "judge/findings/gate.h"
+#include "kernel/files.h"
+#include "kernel/machine.h"
+#include "store/store.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr int kPatienceForStoreMs = 10'000;
+
+std::vector<std::string> private_agent_words(const std::string& socket_path, bool through_sudo) {
+  std::error_code ignored;
+  std::vector<std::string> words{std::filesystem::read_symlink("/proc/self/exe", ignored),
+                                 "agent",
+                                 "--private-socket",
+                                 socket_path,
+                                 "--private-store",
+                                 std::filesystem::absolute(default_state_directory(), ignored)};
+  if (through_sudo) {
+    words.insert(words.begin(), {"sudo", "--"});
+    words.insert(words.end(), {"--private-user", std::to_string(geteuid()), std::to_string(getegid())});
+  }
+  return words;
+}
+
+// The agent gets none of the suite's descriptors but stderr: a pipe that it held would stay open.
+Result<int> spawn_and_wait(std::vector<std::string> words, int output) {
+  std::vector<char*> argv;
+  argv.reserve(words.size() + 1);
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, argv.front(), &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return fail_errno("cannot start " + words.front(), error);
+
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void redirect_to_null(int fd) {
+  const Fd null(open("/dev/null", O_RDWR | O_CLOEXEC));
+  dup2(null.get(), fd);
+}
+
+}  // namespace
+
+Result<std::optional<PrivateAgent>> PrivateAgent::start(bool through_sudo) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
+  Fd output(ends[0]);
+  const std::string socket_path = "@leakwatch-" + random_id(32);
+  const auto status = spawn_and_wait(private_agent_words(socket_path, through_sudo), Fd(ends[1]).get());
+  if (!status) return fail(status.error());
+  if (*status == kStatusCannotWatch) return std::nullopt;
+  if (*status != 0 && through_sudo)
+    return fail("sudo did not start the watcher", "check that `sudo true` works here");
+  if (*status != 0)
+    return fail("the watcher ended with status " + std::to_string(*status), "try `leakwatch doctor`");
+  return PrivateAgent(socket_path, std::move(output));
+}
+
+PrivateAgent::~PrivateAgent() {
+  pollfd closed{output_.get(), 0};
+  if (output_) poll(&closed, 1, kPatienceForStoreMs);
+}
+
+Detachment Detachment::begin() {
+  std::array<int, 2> ends{};
+  const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child != 0) {
+    close(ends[1]);
+    _exit(child > 0 && read_all(ends[0], kKiB).value_or("") == "ready" ? 0 : kStatusCannotWatch);
+  }
+  close(ends[0]);
+  setsid();
+  Detachment detachment;
+  detachment.ready_ = ends[1];
+  detachment.detached_ = true;
+  return detachment;
+}
+
+void Detachment::report_ready() {
+  if (!detached_) return;
+  redirect_to_null(STDERR_FILENO);
+  (void)!chdir("/");
+  (void)write_all(Fd(ready_).get(), "ready");
+}
+
+void Detachment::report_store_closed() const {
+  if (detached_) redirect_to_null(STDOUT_FILENO);
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/fd.h"
+#include "model/result.h"
+
+// Where no service listens, a command starts an agent for itself: the same engine behind the same
+// socket. It is a process apart, so it can be privileged alone, and its death harms no suite.
+namespace leakwatch {
+
+class PrivateAgent {
+ public:
+  // Returns once it listens. If it cannot, it has said why itself, and the result is empty.
+  static Result<std::optional<PrivateAgent>> start(bool through_sudo);
+
+  PrivateAgent(PrivateAgent&&) = default;
+  PrivateAgent& operator=(PrivateAgent&&) = default;
+
+  // Waits until it has closed the store. Close every connection to it first.
+  ~PrivateAgent();
+
+  const std::string& socket_path() const { return socket_path_; }
+
+ private:
+  PrivateAgent(std::string socket_path, Fd output)
+      : socket_path_(std::move(socket_path)), output_(std::move(output)) {}
+
+  std::string socket_path_;
+  Fd output_;
+};
+
+// The agent's side of that. For a service, which stays in the foreground, it does nothing.
+class Detachment {
+ public:
+  // Goes on in a child, in a session of its own. The caller's process exits when that is ready, or has
+  // failed.
+  static Detachment begin();
+
+  void report_ready();
+  void report_store_closed() const;
+
+ private:
+  int ready_ = -1;  // after a failure it stays open until exit, so that the error is printed first
+  bool detached_ = false;
+};
+
+}  // namespace leakwatch

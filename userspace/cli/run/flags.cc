@@ -1,0 +1,97 @@
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/run/watch.h"
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+template <typename Figure>
+Result<Figure> above_zero(Figure figure) {
+  if (figure > 0) return figure;
+  return fail("it must be above 0");
+}
+
+Result<std::int64_t> parse_count(const std::string& text) {
+  const auto count = parse_integer<std::int64_t>(text);
+  if (count && *count >= 0) return *count;
+  return fail("'" + text + "' is not a whole number");
+}
+
+void add_output_flags(CLI::App& command, RunOptions& options) {
+  for (const Format format : {Format::json, Format::html, Format::junit}) {
+    const std::string name(name_of(format));
+    command
+        .add_option_function<std::string>(
+            "--" + name, [&options, format](const std::string& path) { options.outputs[format] = path; },
+            "Also write the report as " + name)
+        ->type_name("FILE");
+  }
+}
+
+void add_gate_flags(CLI::App& command, Gate& gate) {
+  add_choice<Severity>(command, "--fail-on", gate.fail_on,
+                       {Severity::leak, Severity::suspect, Severity::note},
+                       "Exit with 123 on a finding this severe, or worse");
+  add_parsed_option(command, "--min-tests", gate.min_tests, parse_count,
+                    "With --fail-on, exit with 125 if fewer tests were seen; 1 by default")
+      ->type_name("N");
+}
+
+void add_guard_flags(CLI::App& command, Guards& guards) {
+  const auto size = [](const std::string& text) { return parse_size(text).and_then(above_zero<Bytes>); };
+  const auto count = [](const std::string& text) {
+    return parse_count(text).and_then(above_zero<std::int64_t>);
+  };
+  const auto seconds = [](const std::string& text) {
+    return parse_duration(text).map(to_seconds).and_then(above_zero<double>);
+  };
+  add_parsed_option(command, "--max-memory", guards.max_memory_bytes, size,
+                    "Stop the run when it holds this much")
+      ->type_name("SIZE");
+  add_parsed_option(command, "--max-handles", guards.max_handles, count,
+                    "Stop the run when it has this many open")
+      ->type_name("N");
+  add_parsed_option(command, "--stall", guards.stall_seconds, seconds,
+                    "Stop the run when one test takes this long")
+      ->type_name("DURATION");
+  command.add_flag("--dry-run", guards.dry_run, "Report a breach of these, and let the run go on");
+}
+
+// The command may also follow the flags with no "--", and then any "--" is its own.
+Result<std::vector<std::string>> command_from(std::vector<std::string> unparsed,
+                                              const std::vector<std::string>& from_separator) {
+  if (!unparsed.empty() && unparsed.front().starts_with('-')) {
+    return fail("there is no flag " + unparsed.front(), "see `leakwatch run --help`");
+  }
+  const bool skips_separator = unparsed.empty() && !from_separator.empty();
+  unparsed.insert(unparsed.end(), from_separator.begin() + (skips_separator ? 1 : 0), from_separator.end());
+  if (unparsed.empty()) return fail("there is no command to run", "leakwatch run -- python3 -m pytest");
+  return unparsed;
+}
+
+}  // namespace
+
+Command run_command(CLI::App& app, std::vector<std::string> words_from_separator) {
+  auto options = std::make_shared<RunOptions>();
+  CLI::App& command =
+      *app.add_subcommand("run", "Run a suite, watched: leakwatch run [OPTIONS] -- COMMAND...");
+  command.prefix_command();
+  add_output_flags(command, *options);
+  add_gate_flags(command, options->gate);
+  add_guard_flags(command, options->guards);
+  command.add_flag("--no-inject", options->no_inject, "Leave the environment alone: no adapter is loaded");
+  command.add_flag("--sudo", options->sudo, "Start the watcher through sudo; the command still runs as you");
+  command.footer(
+      "The exit status is the command's, except: 123 for a finding under --fail-on, 124 where a ceiling\n"
+      "stopped the run, 125 where it could not be watched, 126 and 127 where it could not be executed.");
+
+  return {&command, [&command, options, words = std::move(words_from_separator)] {
+            return command_from(command.remaining(), words).and_then([&](std::vector<std::string> found) {
+              options->command = std::move(found);
+              return watch_command(*options);
+            });
+          }};
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,87 @@
+#include "cli/run/suite.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+
+#include "judge/findings/gate.h"
+#include "wire/address.h"
+
+namespace leakwatch {
+
+Suite::Suite(std::vector<std::string> command, std::vector<Variable> variables, bool ignore_children)
+    : command_(std::move(command)), variables_(std::move(variables)), ignore_children_(ignore_children) {}
+
+// One that was never released sees its channel close, and exits.
+Suite::~Suite() {
+  channel_.reset();
+  if (pid_ > 0) waitpid(pid_, nullptr, 0);
+}
+
+Result<Connection> Suite::fork_and_connect(const std::string& socket_path) {
+  Fd agent(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  std::array<int, 2> ends{};
+  if (!agent || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    return fail_errno("cannot make a socket");
+  channel_.reset(ends[0]);
+  {
+    const Fd child_end(ends[1]);
+    pid_ = fork();
+    if (pid_ < 0) return fail_errno("cannot start the command");
+    if (pid_ == 0) become_command(agent.get(), socket_path, child_end.get());
+  }
+  if (const int error = receive_errno())
+    return fail_errno("cannot connect to the agent on " + socket_path, error);
+  return Connection(std::move(agent));
+}
+
+void Suite::become_command(int agent, const std::string& socket_path, int channel) {
+  channel_.reset();
+  const auto address = SocketAddress::of(socket_path);
+  int error = !address                                              ? address.error().code
+              : connect(agent, address->get(), address->bytes) == 0 ? 0
+                                                                    : errno;
+  char released = 0;
+  if (send(channel, &error, sizeof error, MSG_NOSIGNAL) < 0 || read(channel, &released, 1) != 1)
+    _exit(kStatusCannotWatch);
+
+  for (const auto& [name, value] : variables_) setenv(name.c_str(), value.c_str(), 1);
+  std::vector<char*> argv;
+  argv.reserve(command_.size() + 1);
+  for (std::string& word : command_) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  if (ignore_children_) signal(SIGCHLD, SIG_IGN);
+  relay_.restore_mask();
+  execvp(argv.front(), argv.data());
+  error = errno;
+  send(channel, &error, sizeof error, MSG_NOSIGNAL);
+  _exit(error == ENOENT ? kStatusNotFound : kStatusCannotExecute);
+}
+
+// 0 where the child has executed, which closes its end.
+int Suite::receive_errno() const {
+  int error = 0;
+  return read(channel_.get(), &error, sizeof error) == sizeof error ? error : 0;
+}
+
+Result<> Suite::release() {
+  send(channel_.get(), "!", 1, MSG_NOSIGNAL);
+  if (const int error = receive_errno()) return fail_errno("cannot run " + command_.front(), error);
+  return {};
+}
+
+int Suite::wait(int agent_fd, const std::function<bool()>& on_agent) {
+  std::array<pollfd, 2> sources{{{relay_.fd(), POLLIN}, {agent_fd, POLLIN}}};
+  int status = 0;
+  while (waitpid(pid_, &status, WNOHANG) == 0) {
+    if (poll(sources.data(), sources.size(), -1) < 0) continue;
+    if (sources[1].revents && !on_agent()) sources[1].fd = -1;
+    relay_.relay_to(pid_);
+  }
+  pid_ = -1;
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/run/signal_relay.h"
+#include "runners/injection.h"
+#include "wire/connection.h"
+
+namespace leakwatch {
+
+// The watched command's process. It connects to the agent itself, so that the agent knows it by the
+// kernel's word and nobody can name a process of another's. It then waits to be released.
+class Suite {
+ public:
+  // SIGCHLD must not be ignored here; `ignore_children` gives that disposition back to the command.
+  Suite(std::vector<std::string> command, std::vector<Variable> variables, bool ignore_children);
+  ~Suite();
+
+  Result<Connection> fork_and_connect(const std::string& socket_path);
+
+  // Lets it execute the command. The error's code says why it could not.
+  Result<> release();
+
+  // Relays signals until it ends, and returns its status as a shell would. `on_agent` is called when
+  // `agent_fd` is readable, and returns whether to go on listening.
+  int wait(int agent_fd, const std::function<bool()>& on_agent);
+
+ private:
+  [[noreturn]] void become_command(int agent, const std::string& socket_path, int channel);
+  int receive_errno() const;
+
+  std::vector<std::string> command_;
+  std::vector<Variable> variables_;
+  bool ignore_children_;
+  SignalRelay relay_;
+  Fd channel_;
+  pid_t pid_ = -1;
+};
+
+}  // namespace leakwatch

@@ -1,0 +1,1 @@
+leakwatch_layer(wire USES model codec kernel judge store render)

@@ -1,0 +1,11 @@
+#include "wire/watch_request.h"
+
+#include "codec/json.h"
+#include "codec/report.h"
+#include "codec/run_settings.h"
+
+namespace leakwatch {
+
+LEAKWATCH_DEFINE_JSON(WatchRequest, command, directory, job, settings);
+
+}  // namespace leakwatch
