@@ -32,7 +32,7 @@ constexpr double kCriticalSeconds = 15;
 constexpr Nanos kRecentRise = 1min;
 constexpr Nanos kRecentSwap = 30s;
 constexpr Nanos kRecentRefaults = 3s;
-constexpr Nanos kStillRefaulting = 250ms;  // a scan that has ended leaves a cold cache
+constexpr Nanos kLatestRefaults = 250ms;
 constexpr Nanos kThrashingWindow = 5s;
 constexpr double kThrashingStall = 0.3;
 
@@ -91,12 +91,17 @@ std::optional<double> Forecaster::pressure() const {
   return std::clamp(to_seconds(Nanos(stalled_ns_.rise_over(1s))), 0.0, 1.0);
 }
 
+// A scan that has ended leaves a cold cache, so the refaults must not have died down.
+bool Forecaster::cache_is_hot(const MemorySample& sample) const {
+  const Bytes recent = refaulted_.rise_over(kRecentRefaults);
+  const Bytes at_latest_pace = refaulted_.rise_over(kLatestRefaults) * (kRecentRefaults / kLatestRefaults);
+  return recent > part_of_capacity(sample, kHotRefaults) && at_latest_pace > recent / 4;
+}
+
 // The multi-generational LRU lists a busy cache as inactive, so refaults and mappings count as use too.
 Bytes Forecaster::headroom_before_swap(const MemorySample& sample) const {
   const Bytes cache = sample.active_cache_bytes + sample.inactive_cache_bytes;
-  const Bytes many = part_of_capacity(sample, kHotRefaults);
-  const bool hot =
-      refaulted_.rise_over(kRecentRefaults) > many && refaulted_.rise_over(kStillRefaulting) > many / 8;
+  const bool hot = cache_is_hot(sample);
   const Bytes in_use =
       hot ? cache : std::min(cache, std::max(sample.active_cache_bytes, sample.mapped_cache_bytes));
   const Bytes yield =

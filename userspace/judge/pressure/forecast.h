@@ -28,6 +28,7 @@ class Forecaster {
     bool alarming = false;
   };
 
+  bool cache_is_hot(const MemorySample& sample) const;
   Bytes headroom_before_swap(const MemorySample& sample) const;
   Growth growth_over(Nanos window, const MemorySample& sample, Bytes headroom) const;
   Growth steadiest_growth(const MemorySample& sample, Bytes headroom) const;
