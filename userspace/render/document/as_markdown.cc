@@ -38,11 +38,22 @@ std::string code_span(std::string_view text, bool in_table) {
                      with_backslashes(text, in_table ? "|" : ""));
 }
 
+// Advice may quote a path or a peer. No backslash stops GitHub from linking an address or a mention.
+std::string prose(std::string_view text, bool in_table) {
+  std::string markdown;
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, std::max<std::size_t>(text.find(' '), 1));
+    const bool links = contains(word, "://") || contains(word, "www.") || contains(word, "@");
+    markdown += links ? code_span(word, in_table) : with_backslashes(word, "\\`*_[]<>|~&#$");
+    text.remove_prefix(word.size());
+  }
+  return markdown;
+}
+
 std::string inline_markdown(std::string_view text, bool in_table = false) {
   std::string markdown;
   for (const TextPiece& piece : pieces_of(text)) {
-    markdown +=
-        piece.is_literal ? code_span(piece.text, in_table) : with_backslashes(piece.text, "\\`*_[]<>|~&#$");
+    markdown += piece.is_literal ? code_span(piece.text, in_table) : prose(piece.text, in_table);
   }
   return markdown;
 }

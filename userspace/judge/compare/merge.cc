@@ -1,0 +1,108 @@
+#include "judge/compare/merge.h"
+
+#include <algorithm>
+#include <map>
+
+namespace leakwatch {
+namespace {
+
+template <typename T>
+void move_to_end(std::vector<T>& all, std::vector<T>& more) {
+  std::ranges::move(more, std::back_inserter(all));
+}
+
+void delay_report(Report& report, double seconds, int tests_before) {
+  for (Point& point : report.timeline) point.seconds += seconds;
+  for (Process& process : report.processes) process.start_seconds += seconds;
+  for (Test& test : report.tests) {
+    test.start_seconds += seconds;
+    if (test.parent) *test.parent += tests_before;
+    for (Point& point : test.timeline) point.seconds += seconds;
+  }
+}
+
+// A point holds from the one before it, so each is a step up there and a step down at its own time.
+class TimelineSum {
+ public:
+  void add(const std::vector<Point>& timeline, double start_seconds) {
+    for (const Point& point : timeline) {
+      steps_[start_seconds].bytes += point.bytes;
+      steps_[start_seconds].handles += point.handles;
+      steps_[point.seconds].bytes -= point.bytes;
+      steps_[point.seconds].handles -= point.handles;
+      start_seconds = point.seconds;
+    }
+  }
+
+  std::vector<Point> points() const {
+    std::vector<Point> points;
+    Point level;
+    for (const auto& [seconds, step] : steps_) {
+      if (seconds > 0) points.push_back({seconds, level.bytes, level.handles});
+      level.bytes += step.bytes;
+      level.handles += step.handles;
+    }
+    return points;
+  }
+
+ private:
+  std::map<double, Point> steps_;
+};
+
+// A step that ran no test, such as a build, says nothing against a job whose other steps did.
+Verdict worse_verdict(Verdict a, Verdict b) {
+  if (a == Verdict::no_tests || b == Verdict::no_tests) return a == Verdict::no_tests ? b : a;
+  return std::min(a, b);
+}
+
+void absorb_run(Run& whole, Run& part) {
+  whole.id += "+" + part.id;
+  whole.command += "; " + part.command;
+  whole.verdict = worse_verdict(whole.verdict, part.verdict);
+  whole.peak_bytes = std::max(whole.peak_bytes, part.peak_bytes);
+  whole.peak_handles = std::max(whole.peak_handles, part.peak_handles);
+  whole.seconds = std::max(whole.seconds, part.started_at - whole.started_at + part.seconds);
+  whole.events_lost += part.events_lost;
+  whole.test_count += part.test_count;
+  whole.finding_count += part.finding_count;
+  whole.partial = whole.partial || part.partial;
+  whole.live = whole.live || part.live;
+  if (whole.exit_status.value_or(0) == 0) whole.exit_status = part.exit_status;
+  for (const auto& [cause, count] : part.losses) whole.losses[cause] += count;
+  move_to_end(whole.gaps, part.gaps);
+  for (const RunnerView& runner : part.runners) {
+    if (std::ranges::count(whole.runners, runner.name, &RunnerView::name) == 0)
+      whole.runners.push_back(runner);
+  }
+}
+
+}  // namespace
+
+Report merge_reports(std::vector<Report> reports) {
+  if (reports.size() == 1) return std::move(reports.front());
+  std::ranges::stable_sort(reports, {}, [](const Report& report) { return report.run.started_at; });
+  Report whole = std::move(reports.front());
+  TimelineSum sum;
+  sum.add(whole.timeline, 0);
+  for (auto part = reports.begin() + 1; part != reports.end(); ++part) {
+    const double delay = part->run.started_at - whole.run.started_at;
+    delay_report(*part, delay, static_cast<int>(whole.tests.size()));
+    sum.add(part->timeline, delay);
+    absorb_run(whole.run, part->run);
+    move_to_end(whole.tests, part->tests);
+    move_to_end(whole.findings, part->findings);
+    move_to_end(whole.processes, part->processes);
+    std::erase_if(whole.unused_allowances, [&](const std::string& allowance) {
+      return std::ranges::count(part->unused_allowances, allowance) == 0;
+    });
+  }
+  whole.timeline = sum.points();
+  for (const Point& point : whole.timeline) {
+    whole.run.peak_bytes = std::max(whole.run.peak_bytes, point.bytes);
+    whole.run.peak_handles = std::max(whole.run.peak_handles, point.handles);
+  }
+  std::ranges::stable_sort(whole.findings, std::greater(), &Finding::severity);
+  return whole;
+}
+
+}  // namespace leakwatch
