@@ -1,5 +1,6 @@
-"""Reports and incidents of a chosen shape, in the published JSON, for what a real run cannot stage in time."""
+"""Reports and incidents of a chosen shape, for what a real run cannot stage in time."""
 
+import json
 import random
 
 MIB = 1 << 20
@@ -27,29 +28,60 @@ def report(names, workers=4, findings=(), seed=1):
     for index, name in enumerate(names):
         worker = index % workers
         seconds = chance.expovariate(20)
-        tests.append({
-            "name": name, "finished": True, "pid": 4100 + worker, "start_seconds": clocks[worker],
-            "seconds": seconds, "peak_bytes": chance.randrange(4 * MIB), "kept_bytes": chance.randrange(1 << 16),
-            "handles_left": 0,
-        })
+        tests.append(
+            {
+                "name": name,
+                "finished": True,
+                "pid": 4100 + worker,
+                "start_seconds": clocks[worker],
+                "seconds": seconds,
+                "peak_bytes": chance.randrange(4 * MIB),
+                "kept_bytes": chance.randrange(1 << 16),
+                "handles_left": 0,
+            }
+        )
         clocks[worker] += seconds + 0.001
     end = max(clocks) + 0.3
     timeline = [
-        {"seconds": end * i / 1000, "bytes": (200 + i // 4) * MIB + chance.randrange(20 * MIB), "handles": 40 + i // 25}
+        {
+            "seconds": end * i / 1000,
+            "bytes": (200 + i // 4) * MIB + chance.randrange(20 * MIB),
+            "handles": 40 + i // 25,
+        }
         for i in range(1, 1001)
     ]
     run = {
-        "id": "7f3a9c", "verdict": "leaks" if findings else "clean", "command": "pytest -n 4", "host": "ci-7",
-        "started_at": START, "seconds": end, "exit_status": 0, "peak_handles": 80, "events_lost": 0,
+        "id": "7f3a9c",
+        "verdict": "leaks" if findings else "clean",
+        "command": "pytest -n 4",
+        "host": "ci-7",
+        "started_at": START,
+        "seconds": end,
+        "exit_status": 0,
+        "peak_handles": 80,
+        "events_lost": 0,
         "peak_bytes": max(point["bytes"] for point in timeline),
     }
     processes = [
-        {"pid": 4100 + i, "program": "/usr/bin/python3", "command": "python3 -u", "title": f"[gw{i}]",
-         "peak_bytes": (90 + i) * MIB, "peak_handles": 20, "ending": {"kind": "exited", "status": 0}}
+        {
+            "pid": 4100 + i,
+            "program": "/usr/bin/python3",
+            "command": "python3 -u",
+            "title": f"[gw{i}]",
+            "peak_bytes": (90 + i) * MIB,
+            "peak_handles": 20,
+            "ending": {"kind": "exited", "status": 0},
+        }
         for i in range(workers)
     ]
-    return {"schema": 1, "run": run, "tests": tests, "findings": list(findings), "timeline": timeline,
-            "processes": processes}
+    return {
+        "schema": 1,
+        "run": run,
+        "tests": tests,
+        "findings": list(findings),
+        "timeline": timeline,
+        "processes": processes,
+    }
 
 
 def incident(culprit="tests/test_retry.py::test_cancel_is_honoured", command="pytest -n 3 tests/"):
@@ -60,41 +92,112 @@ def incident(culprit="tests/test_retry.py::test_cancel_is_honoured", command="py
     timeline = []
     for time in times:
         grown = int(78 * MIB * (time - began)) if began < time < killed + 4 else 0
-        shares = [900 * MIB, 1400 * MIB * (time < killed), 600 * MIB + grown + chance.randrange(60 * MIB), 700 * MIB]
+        shares = [
+            900 * MIB,
+            1400 * MIB * (time < killed),
+            600 * MIB + grown + chance.randrange(60 * MIB),
+            700 * MIB,
+        ]
         swapped = max(0, sum(shares) - 7800 * MIB)
-        timeline.append({
-            "time": time, "available_bytes": 8 * GIB - sum(shares) + swapped, "swap_used_bytes": swapped,
-            "pressure": min(0.9, swapped / (2 * GIB)),
-            "shares": [{"holder": i, "bytes": held, "handles": [0, 90, 60 + grown // (40 * MIB), 30][i]}
-                       for i, held in enumerate(shares)],
-        })
+        timeline.append(
+            {
+                "time": time,
+                "available_bytes": 8 * GIB - sum(shares) + swapped,
+                "swap_used_bytes": swapped,
+                "pressure": min(0.9, swapped / (2 * GIB)),
+                "shares": [
+                    {"holder": i, "bytes": held, "handles": [0, 90, 60 + grown // (40 * MIB), 30][i]}
+                    for i, held in enumerate(shares)
+                ],
+            }
+        )
     tests = []
     for run, pid in [("r1", 4101), ("r1", 4102), ("r1", 4103), ("r2", 5200)]:
         time, last = START, began if pid == 4102 else end
         while time < last:
             seconds = min(chance.expovariate(0.15), last - time)
-            tests.append({"run": run, "pid": pid, "name": f"tests/test_orders.py::test_totals[{len(tests)}]",
-                          "time": time, "seconds": seconds, "finished": True, "peak_bytes": 9 * MIB})
+            tests.append(
+                {
+                    "run": run,
+                    "pid": pid,
+                    "name": f"tests/test_orders.py::test_totals[{len(tests)}]",
+                    "time": time,
+                    "seconds": seconds,
+                    "finished": True,
+                    "peak_bytes": 9 * MIB,
+                }
+            )
             time += seconds + 0.01
-    tests.append({"run": "r1", "pid": 4102, "name": culprit, "time": began + 0.02, "seconds": 84,
-                  "peak_bytes": 6240 * MIB})
-    python = {"run": "r1", "test": culprit, "pid": 4102, "program": "/usr/bin/python3.11", "command": command,
-              "title": "[gw1]"}
+    tests.append(
+        {
+            "run": "r1",
+            "pid": 4102,
+            "name": culprit,
+            "time": began + 0.02,
+            "seconds": 84,
+            "peak_bytes": 6240 * MIB,
+        }
+    )
+    python = {
+        "run": "r1",
+        "test": culprit,
+        "pid": 4102,
+        "program": "/usr/bin/python3.11",
+        "command": command,
+        "title": "[gw1]",
+    }
     return {
-        "schema": 1, "timeline": timeline, "tests": tests,
-        "holders": [{"kind": "rest", "label": "kernel and others"},
-                    {"kind": "process", "label": "postgres -D /var/lib/pg", "pid": 812},
-                    {"kind": "run", "label": command, "run": "r1"},
-                    {"kind": "run", "label": "go test ./...", "run": "r2"}],
+        "schema": 1,
+        "timeline": timeline,
+        "tests": tests,
+        "holders": [
+            {"kind": "rest", "label": "kernel and others"},
+            {"kind": "process", "label": "postgres -D /var/lib/pg", "pid": 812},
+            {"kind": "run", "label": command, "run": "r1"},
+            {"kind": "run", "label": "go test ./...", "run": "r2"},
+        ],
         "incident": {
-            "id": "c41d07", "kind": "oom_kill", "host": "ci-7", "scope": "host", "started_at": began + 22,
-            "ended_at": end, "total_bytes": 8 * GIB, "swap_total_bytes": 2 * GIB, "trigger": python,
-            "culprits": [{**python, "bytes": 6240 * MIB, "bytes_per_second": 78 * MIB,
-                          "handles": [{"pattern": "tcp to 127.0.0.1:5432", "count": 156}]}],
-            "victims": [{"pid": 812, "program": "/usr/bin/postgres", "command": "postgres -D /var/lib/pg",
-                         "bytes": 1400 * MIB, "killed_at": killed, "killed_by": "kernel"}],
-            "alerts": [{"time": began + 22, "level": "warning", "test": culprit, "message": f"{culprit} grows"},
-                       {"time": began + 44, "level": "critical", "test": culprit, "message": "swap in 10 s"}],
+            "id": "c41d07",
+            "kind": "oom_kill",
+            "host": "ci-7",
+            "scope": "host",
+            "started_at": began + 22,
+            "ended_at": end,
+            "total_bytes": 8 * GIB,
+            "swap_total_bytes": 2 * GIB,
+            "trigger": python,
+            "culprits": [
+                {
+                    **python,
+                    "bytes": 6240 * MIB,
+                    "bytes_per_second": 78 * MIB,
+                    "handles": [{"pattern": "tcp to 127.0.0.1:5432", "count": 156}],
+                }
+            ],
+            "victims": [
+                {
+                    "pid": 812,
+                    "program": "/usr/bin/postgres",
+                    "command": "postgres -D /var/lib/pg",
+                    "bytes": 1400 * MIB,
+                    "killed_at": killed,
+                    "killed_by": "kernel",
+                }
+            ],
+            "alerts": [
+                {"time": began + 22, "level": "warning", "test": culprit, "message": f"{culprit} grows"},
+                {"time": began + 44, "level": "critical", "test": culprit, "message": "swap in 10 s"},
+            ],
             "stacks": [{**stack(None, "retry", "fetch", culprit), "pid": 4102, "tid": 4102}],
         },
     }
+
+
+def convert(project, document, format_):
+    """Has leakwatch write a report or an incident in a format, and returns the file."""
+    source = project.write("document.json", json.dumps(document))
+    target = project.path / f"converted.{format_}"
+    command = "export" if "incident" in document else "report"
+    done = project.leakwatch(command, source, "--format", format_, "-o", target)
+    assert done.returncode == 0, done.stderr
+    return target

@@ -47,6 +47,7 @@ class Runs {
   WatchedRun* find(RunKey key);
   WatchedRun* find_by_client(ClientId client);
   const std::map<RunKey, std::shared_ptr<WatchedRun>>& all() const { return open_; }
+  bool is_judging() const { return being_judged_ > 0; }
   bool is_idle() const { return open_.empty() && being_judged_ == 0; }
 
  private:

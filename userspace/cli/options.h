@@ -4,9 +4,16 @@
 
 #include "model/names.h"
 #include "model/result.h"
+#include "model/text.h"
 
 // Flags whose values the model parses, so that they read as they do in a settings file.
 namespace leakwatch {
+
+inline Result<std::int64_t> parse_count(const std::string& text) {
+  const auto count = parse_integer<std::int64_t>(text);
+  if (count && *count >= 0) return *count;
+  return fail("'" + text + "' is not a whole number");
+}
 
 // `parse` takes the text and returns a Result of what `target` holds.
 template <typename Target, typename Parse>

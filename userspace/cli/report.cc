@@ -1,9 +1,9 @@
 #include "cli/commands.h"
+#include "cli/find_report.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "codec/json.h"
 #include "render/formats.h"
-#include "render/read_report.h"
 #include "wire/queries.h"
 
 namespace leakwatch {
@@ -11,17 +11,16 @@ namespace {
 
 struct ReportOptions {
   std::string run;
-  Format format = Format::text;
+  std::optional<Format> format;
   std::string output;
 };
 
 Result<int> write_report(const ReportOptions& options) {
-  auto content = ask_store("report", {{"run", options.run}});
-  if (options.format != Format::json) {
-    content = content.and_then(parse_report).and_then([&](const Report& report) {
-      return render_report(report, options.format);
-    });
-  }
+  const Format format = options.format.value_or(format_for_file(options.output));
+  const auto render = [&](const Report& report) { return render_report(report, format); };
+  const bool is_as_stored = format == Format::json && !names_a_file(options.run);
+  const auto content =
+      is_as_stored ? ask_store("report", {{"run", options.run}}) : find_report(options.run).and_then(render);
   return content.and_then([&](const std::string& text) { return deliver(options.output, text); });
 }
 
@@ -30,12 +29,13 @@ Result<int> write_report(const ReportOptions& options) {
 Command report_command(CLI::App& app) {
   auto options = std::make_shared<ReportOptions>();
   CLI::App& command = *app.add_subcommand("report", "Show one run");
-  command.add_option("run", options->run, "The run's id, or its start; the latest by default")
+  command
+      .add_option("run", options->run, "The run's id or its start, or a JSON report; the latest by default")
       ->type_name("RUN");
   add_choice<Format>(command, "--format", options->format,
                      {Format::text, Format::json, Format::html, Format::markdown, Format::junit,
                       Format::perfetto, Format::pprof},
-                     "text by default");
+                     "By default the one that the file's name suggests, or text");
   command.add_option("-o,--output", options->output, "Write to this file")->type_name("FILE");
   return {&command, [options] { return write_report(*options); }};
 }

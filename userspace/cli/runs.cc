@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
+#include "cli/filter_flags.h"
 #include "cli/output.h"
 #include "codec/json.h"
 #include "codec/report.h"
@@ -12,10 +13,12 @@ namespace leakwatch {
 namespace {
 
 struct RunsOptions {
+  RunFilter filter;
   bool json = false;
 };
 
-std::string table_of_runs(const std::vector<Run>& runs) {
+std::string table_of_runs(const std::vector<Run>& runs, const RunFilter& filter) {
+  if (runs.empty() && filter != RunFilter{}) return "No run matches.\n";
   if (runs.empty()) return "No run has been recorded. Start one: leakwatch run -- COMMAND\n";
   constexpr std::string_view kRow = "{:<10}  {:<23}  {:<8}  {:>7}  {:>9}  {}\n";
   std::string table = fmt::format(kRow, "RUN", "BEGAN", "VERDICT", "TESTS", "PEAK", "COMMAND");
@@ -28,10 +31,10 @@ std::string table_of_runs(const std::vector<Run>& runs) {
 }
 
 Result<int> write_runs(const RunsOptions& options) {
-  return ask_store("runs", Json::object())
+  return ask_store("runs", {{"filter", options.filter}})
       .and_then(decode_text<std::vector<Run>>)
       .and_then([&](const std::vector<Run>& runs) {
-        return deliver("", options.json ? dump(runs, 1) + "\n" : table_of_runs(runs));
+        return deliver("", options.json ? dump(runs, 1) + "\n" : table_of_runs(runs, options.filter));
       });
 }
 
@@ -40,6 +43,7 @@ Result<int> write_runs(const RunsOptions& options) {
 Command runs_command(CLI::App& app) {
   auto options = std::make_shared<RunsOptions>();
   CLI::App& command = *app.add_subcommand("runs", "List runs, newest first");
+  add_filter_flags(command, options->filter);
   command.add_flag("--json", options->json, "As an array of run objects");
   return {&command, [options] { return write_runs(*options); }};
 }

@@ -12,6 +12,20 @@
 
 namespace leakwatch {
 
+Format format_for_file(std::string_view path) {
+  constexpr std::array<std::pair<std::string_view, Format>, 7> kEndings{{{".html", Format::html},
+                                                                         {".htm", Format::html},
+                                                                         {".json", Format::json},
+                                                                         {".md", Format::markdown},
+                                                                         {".xml", Format::junit},
+                                                                         {".pb.gz", Format::pprof},
+                                                                         {".pprof", Format::pprof}}};
+  for (const auto& [ending, format] : kEndings) {
+    if (to_lower(path).ends_with(ending)) return format;
+  }
+  return Format::text;
+}
+
 Result<std::string> render_report(const Report& report, Format format) {
   switch (format) {
     case Format::text: return as_text(describe_report(report, Medium::paper));

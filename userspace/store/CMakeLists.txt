@@ -1,1 +1,1 @@
-leakwatch_layer(store USES model codec PkgConfig::sqlite3)
+leakwatch_layer(store USES model codec judge PkgConfig::sqlite3)

@@ -139,6 +139,18 @@ TEST_CASE("a leak whose tests did not run is not called fixed") {
   CHECK(news_in(shuffled_run(suite, 2), baseline).empty());
 }
 
+TEST_CASE("a leak is the same in another checkout, and smaller once a part of it is fixed") {
+  const auto leaving = [](const std::string& subject, const std::string& what, int count) {
+    return Report{.run = {.verdict = Verdict::leaks},
+                  .tests = {{.name = "t"}},
+                  .findings = {{FindingKind::handles, Severity::leak, {"t"}, count, {}, what, subject}}};
+  };
+  const Report baseline = leaving("file /a/x.db", "file /a/x.db, y.log", 40);
+  CHECK(news_in(leaving("file /b/x.db", "file /b/x.db, y.log", 40), baseline).empty());
+  CHECK(change_of("file /a/x.db", baseline, leaving("file /a/y.log", "file /a/y.log", 20)) == Change::better);
+  CHECK(news_in(leaving("file /a/z.txt", "file /a/z.txt", 20), baseline) == News{"handles: t"});
+}
+
 TEST_CASE("a baseline excuses no death") {
   const Report died{.findings = {{.kind = FindingKind::death, .severity = Severity::fatal, .tests = {"t"}}}};
   CHECK(news_in(died, died) == News{"death: t"});

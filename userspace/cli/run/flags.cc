@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/run/watch.h"
-#include "model/text.h"
 
 namespace leakwatch {
 namespace {
@@ -10,32 +9,6 @@ template <typename Figure>
 Result<Figure> above_zero(Figure figure) {
   if (figure > 0) return figure;
   return fail("it must be above 0");
-}
-
-Result<std::int64_t> parse_count(const std::string& text) {
-  const auto count = parse_integer<std::int64_t>(text);
-  if (count && *count >= 0) return *count;
-  return fail("'" + text + "' is not a whole number");
-}
-
-void add_output_flags(CLI::App& command, RunOptions& options) {
-  for (const Format format : {Format::json, Format::html, Format::junit}) {
-    const std::string name(name_of(format));
-    command
-        .add_option_function<std::string>(
-            "--" + name, [&options, format](const std::string& path) { options.outputs[format] = path; },
-            "Also write the report as " + name)
-        ->type_name("FILE");
-  }
-}
-
-void add_gate_flags(CLI::App& command, Gate& gate) {
-  add_choice<Severity>(command, "--fail-on", gate.fail_on,
-                       {Severity::leak, Severity::suspect, Severity::note},
-                       "Exit with 123 on a finding this severe, or worse");
-  add_parsed_option(command, "--min-tests", gate.min_tests, parse_count,
-                    "With --fail-on, exit with 125 if fewer tests were seen; 1 by default")
-      ->type_name("N");
 }
 
 void add_guard_flags(CLI::App& command, Guards& guards) {
@@ -77,8 +50,7 @@ Command run_command(CLI::App& app, std::vector<std::string> words_from_separator
   CLI::App& command =
       *app.add_subcommand("run", "Run a suite, watched: leakwatch run [OPTIONS] -- COMMAND...");
   command.prefix_command();
-  add_output_flags(command, *options);
-  add_gate_flags(command, options->gate);
+  add_conclusion_flags(command, options->conclusion);
   add_guard_flags(command, options->guards);
   command.add_flag("--no-inject", options->no_inject, "Leave the environment alone: no adapter is loaded");
   command.add_flag("--sudo", options->sudo, "Start the watcher through sudo; the command still runs as you");

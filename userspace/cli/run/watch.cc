@@ -4,15 +4,15 @@
 
 #include <filesystem>
 
+#include "cli/ci/own_job.h"
 #include "cli/output.h"
 #include "cli/private_agent.h"
 #include "cli/run/adapters.h"
 #include "cli/run/suite.h"
 #include "codec/json.h"
-#include "kernel/files.h"
+#include "codec/run_settings.h"
 #include "model/text.h"
 #include "render/read_report.h"
-#include "render/summary.h"
 #include "settings/job.h"
 #include "settings/settings.h"
 #include "wire/address.h"
@@ -21,18 +21,8 @@
 namespace leakwatch {
 namespace {
 
-Job own_job() {
-  std::vector<std::string> environment;
-  for (char** entry = environ; *entry; ++entry) environment.emplace_back(*entry);
-  return with_container(job_from_environment(environment),
-                        read_file("/proc/self/cgroup", 64 * kKiB).value_or(""));
-}
-
 // Everything that can be found wrong is found here, before the suite has spent any time.
 Result<WatchRequest> prepare_request(const RunOptions& options) {
-  for (const auto& [format, path] : options.outputs) {
-    if (const auto writable = check_writable(path); !writable) return fail(writable.error());
-  }
   return load_project_settings().map([&](RunSettings project) {
     std::error_code ignored;
     const std::string command = fmt::format("{}", fmt::join(mask_secrets(options.command), " "));
@@ -43,26 +33,13 @@ Result<WatchRequest> prepare_request(const RunOptions& options) {
 }
 
 // Where the suite ran but its report is missing, only a gate may turn a pass into a failure.
-int status_without_report(const RunOptions& options, const Error& error, int command_status) {
+int status_without_report(const Conclusion& conclusion, const Error& error, int command_status) {
   print_error({"there is no report: " + error.message, error.hint});
-  return command_status == 0 && options.gate.fail_on ? kStatusCannotWatch : command_status;
-}
-
-int conclude(const RunOptions& options, const Report& report, int command_status) {
-  print_to_stderr(run_summary(report, wants_colour(STDERR_FILENO)));
-  for (const auto& [format, path] : options.outputs) {
-    const auto written = render_report(report, format).and_then([&path = path](const std::string& content) {
-      return deliver(path, content);
-    });
-    if (!written) print_error(written.error());
-  }
-  const GateResult gate = apply_gate(options.gate, report, command_status);
-  if (!gate.reason.empty()) print_notice(gate.reason);
-  return gate.status;
+  return command_status == 0 && conclusion.has_gate() ? kStatusCannotWatch : command_status;
 }
 
 Result<int> watch_through(const std::string& socket_path, Suite& suite, const WatchRequest& request,
-                          const RunOptions& options) {
+                          const Conclusion& conclusion) {
   auto agent = suite.fork_and_connect(socket_path);
   if (!agent) return fail(agent.error());
   agent->on_notice(print_notice);
@@ -80,7 +57,8 @@ Result<int> watch_through(const std::string& socket_path, Suite& suite, const Wa
     return status;
   }
   const auto report = agent->ask("finish", {{"exit_status", status}}).and_then(parse_report);
-  return report ? conclude(options, *report, status) : status_without_report(options, report.error(), status);
+  return report ? conclusion.draw(*report, status)
+                : status_without_report(conclusion, report.error(), status);
 }
 
 }  // namespace
@@ -89,10 +67,18 @@ Result<int> watch_command(const RunOptions& options) {
   const bool ignored_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
   const auto request = prepare_request(options);
   if (!request) return fail(request.error());
+  const auto conclusion = Conclusion::prepare(options.conclusion);
+  if (!conclusion) return fail(conclusion.error());
 
   UnpackedAdapters adapters;
   auto variables = options.no_inject ? std::vector<Variable>() : adapters.unpack();
   if (!variables) return fail(variables.error());
+  const RunSettings& settings = request->settings;
+  if (!options.no_inject && !(settings.budgets.empty() && settings.allow.empty())) {
+    // For an adapter that is asked to fail the guilty test. A variable of 128 KiB would make exec fail.
+    const std::string limits = dump({{"budgets", settings.budgets}, {"allow", settings.allow}});
+    if (std::ssize(limits) < 100 * kKiB) variables->push_back({"LEAKWATCH_LIMITS", limits});
+  }
 
   const bool has_service = reach_agent(default_socket_path()).has_value();
   auto own_agent = has_service ? std::nullopt : PrivateAgent::start(options.sudo && geteuid() != 0);
@@ -101,7 +87,7 @@ Result<int> watch_command(const RunOptions& options) {
 
   Suite suite(options.command, std::move(*variables), ignored_children);
   return watch_through(has_service ? default_socket_path() : (*own_agent)->socket_path(), suite, *request,
-                       options);
+                       *conclusion);
 }
 
 }  // namespace leakwatch

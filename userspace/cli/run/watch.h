@@ -1,19 +1,16 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
-#include "judge/findings/gate.h"
+#include "cli/ci/conclusion.h"
 #include "model/run_settings.h"
-#include "render/formats.h"
 
 namespace leakwatch {
 
 struct RunOptions {
   std::vector<std::string> command;
-  std::map<Format, std::string> outputs;  // the path of each report that is wanted
-  Gate gate;
+  ConclusionOptions conclusion;
   Guards guards;
   bool no_inject = false;
   bool sudo = false;

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "judge/compare/usage.h"
+#include "model/text.h"
 
 namespace leakwatch {
 namespace {
@@ -43,6 +44,38 @@ bool once_per_worker(const Finding& finding, const RunUsage& usage) {
                              [&](const std::string& test) { return pids.insert(usage.of(test).pid).second; });
 }
 
+// The same in a checkout, or a temporary folder, that is somewhere else.
+std::string_view file_name_of(const Finding& finding) {
+  const std::string_view name = base_name(subject_of(finding));
+  return finding.kind == FindingKind::handles && !name.starts_with('*') ? name : "";
+}
+
+std::string_view first_culprit_of(const Finding& finding) {
+  return finding.tests.empty() || !finding.count ? std::string_view()
+                                                 : *std::ranges::min_element(finding.tests);
+}
+
+bool is_part_of(const Finding& after, const Finding& before) {
+  return after.count < before.count && contains(before.what, base_name(subject_of(after)));
+}
+
+// Pairs findings of one kind that have the same key, which is not empty, and that `fit`.
+void pair_by(std::string_view (*key_of)(const Finding&),
+             bool (*fit)(const Finding& after, const Finding& before), std::vector<FindingChange>& changes,
+             std::vector<const Finding*>& unpaired) {
+  std::map<std::pair<FindingKind, std::string_view>, std::deque<const Finding*>> earlier;
+  for (const Finding* finding : unpaired) earlier[{finding->kind, key_of(*finding)}].push_back(finding);
+  std::unordered_set<const Finding*> taken;
+  for (FindingChange& change : changes) {
+    if (change.before || key_of(*change.after).empty()) continue;
+    auto& candidates = earlier[{change.after->kind, key_of(*change.after)}];
+    if (candidates.empty() || !fit(*change.after, *candidates.front())) continue;
+    taken.insert(change.before = candidates.front());
+    candidates.pop_front();
+  }
+  std::erase_if(unpaired, [&](const Finding* finding) { return taken.contains(finding); });
+}
+
 class FindingMatcher {
  public:
   FindingMatcher(const Report& before, const Report& after)
@@ -68,17 +101,18 @@ class FindingMatcher {
 
  private:
   std::vector<FindingChange> paired() const {
-    std::map<std::pair<FindingKind, std::string_view>, std::deque<const Finding*>> earlier;
-    for (const Finding& finding : before_.findings)
-      earlier[{finding.kind, subject_of(finding)}].push_back(&finding);
     std::vector<FindingChange> changes;
-    for (const Finding& finding : after_.findings) {
-      changes.push_back({.after = &finding});
-      auto& candidates = earlier[{finding.kind, subject_of(finding)}];
-      if (candidates.empty()) continue;
-      changes.back().before = candidates.front();
-      candidates.pop_front();
-    }
+    changes.reserve(after_.findings.size());
+    for (const Finding& finding : after_.findings) changes.push_back({.after = &finding});
+    std::vector<const Finding*> unpaired;
+    unpaired.reserve(before_.findings.size());
+    for (const Finding& finding : before_.findings) unpaired.push_back(&finding);
+
+    const auto always = [](const Finding&, const Finding&) { return true; };
+    pair_by(subject_of, always, changes, unpaired);
+    pair_by(file_name_of, always, changes, unpaired);
+    // Several objects that the same tests left go by the first of them, which may have been fixed.
+    pair_by(first_culprit_of, is_part_of, changes, unpaired);
     return changes;
   }
 

@@ -1,7 +1,7 @@
 """Marks pytest's tests for leakwatch, and has Python collect garbage so that it is not called a leak.
 
-Nothing here may change a suite's results: every call that a test could have patched is bound at
-import, and every failure is swallowed.
+Unless asked, nothing here may change a suite's results: every call that a test could have patched is
+bound at import, and every failure is swallowed.
 """
 import sys
 import warnings
@@ -94,7 +94,16 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
     early_config.add_cleanup(finish)
 
 
+def pytest_addoption(parser: Any) -> None:
+    purpose = "fail a test at its teardown if it left handles open, or went over its leakwatch budget"
+    parser.addoption("--leakwatch-fail", action="store_true", help=purpose)
+    parser.addini("leakwatch_fail", purpose, type="bool", default=False)
+
+
 def pytest_configure(config: Any) -> None:
+    if config.getoption("leakwatch_fail") or config.getini("leakwatch_fail"):
+        from leakwatch_teardown import TeardownGate
+        config.pluginmanager.register(TeardownGate(private_bytes, collect_garbage))
     if hasattr(config, "workerinput"):  # an xdist worker may not have loaded the initial conftests
         config.add_cleanup(finish)
     # Stay out of the "plugins:" line of the suite's output.

@@ -1,0 +1,83 @@
+#include "cli/ci/conclusion.h"
+
+#include <unistd.h>
+
+#include "cli/ci/github.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "kernel/files.h"
+#include "model/text.h"
+#include "render/comparison.h"
+#include "render/describe.h"
+#include "render/read_report.h"
+#include "render/summary.h"
+
+namespace leakwatch {
+
+void add_conclusion_flags(CLI::App& command, ConclusionOptions& options) {
+  for (const Format format : {Format::json, Format::html, Format::junit, Format::markdown}) {
+    const std::string name(name_of(format));
+    const auto note_path = [&options, format](const std::string& path) { options.outputs[format] = path; };
+    command.add_option_function<std::string>("--" + name, note_path, "Also write the report as " + name)
+        ->type_name("FILE");
+  }
+  add_choice<Severity>(command, "--fail-on", options.gate.fail_on,
+                       {Severity::leak, Severity::suspect, Severity::note},
+                       "Exit with 123 on a finding this severe, or worse");
+  add_parsed_option(command, "--min-tests", options.gate.min_tests, parse_count,
+                    "With --fail-on, exit with 125 if fewer tests were seen; 1 by default")
+      ->type_name("N");
+  command
+      .add_option_function<std::string>(
+          "--baseline", [&options](const std::string& path) { options.baseline = path; },
+          "Fail only on what is new or clearly worse than in this JSON report")
+      ->type_name("FILE");
+  command.add_flag("--no-github", options.no_github,
+                   "On GitHub Actions, write no step summary or annotations");
+}
+
+Result<Conclusion> Conclusion::prepare(ConclusionOptions options) {
+  for (const auto& [format, path] : options.outputs) {
+    if (const auto writable = check_writable(path); !writable) return fail(writable.error());
+  }
+  Conclusion conclusion;
+  if (options.baseline) {
+    auto baseline = read_report(*options.baseline);
+    if (!baseline) return fail("the baseline " + baseline.error().message, baseline.error().hint);
+    conclusion.baseline_ = std::move(*baseline);
+    options.gate.fail_on = options.gate.fail_on.value_or(Severity::leak);
+  }
+  conclusion.options_ = std::move(options);
+  return conclusion;
+}
+
+int Conclusion::draw(const Report& report, int command_status) const {
+  std::optional<Report> news;
+  std::vector<Block> standing;
+  if (baseline_) {
+    const std::vector<FindingChange> changes = finding_changes(*baseline_, report);
+    news = only_news(report, changes);
+    standing = describe_standing(changes);
+  }
+  const Report& judged = news ? *news : report;
+  Document document = describe_report(judged, Medium::paper);
+  document.blocks.insert(document.blocks.begin(), standing.begin(), standing.end());
+
+  print_to_stderr(run_summary(judged, wants_colour(STDERR_FILENO)) + as_text({.blocks = standing}));
+  for (const auto& [format, path] : options_.outputs) {
+    // JSON is the record, and may be the next baseline, so it has every finding as it is.
+    const auto content = format == Format::markdown
+                             ? as_markdown(document)
+                             : render_report(format == Format::json ? report : judged, format);
+    const auto written =
+        content.and_then([&path = path](const std::string& text) { return deliver(path, text); });
+    if (!written) print_error(written.error());
+  }
+  if (!options_.no_github) tell_github(judged, document, options_.gate.fail_on.value_or(Severity::fatal));
+
+  const GateResult gate = apply_gate(options_.gate, judged, command_status);
+  if (!gate.reason.empty()) print_notice(gate.reason);
+  return gate.status;
+}
+
+}  // namespace leakwatch

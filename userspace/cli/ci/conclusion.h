@@ -1,0 +1,38 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "judge/findings/gate.h"
+#include "render/formats.h"
+
+// What `run` and `job` both do with a report: print it, write it, and turn it into an exit status.
+namespace leakwatch {
+
+struct ConclusionOptions {
+  std::map<Format, std::string> outputs;  // the path of each report that is wanted
+  Gate gate;
+  std::optional<std::string> baseline;
+  bool no_github = false;
+};
+
+void add_conclusion_flags(CLI::App& command, ConclusionOptions& options);
+
+class Conclusion {
+ public:
+  // Finds what is wrong with the options now, before a suite has spent any time.
+  static Result<Conclusion> prepare(ConclusionOptions options);
+
+  // Returns the exit status.
+  int draw(const Report& report, int command_status) const;
+
+  bool has_gate() const { return options_.gate.fail_on.has_value(); }
+
+ private:
+  ConclusionOptions options_;
+  std::optional<Report> baseline_;
+};
+
+}  // namespace leakwatch

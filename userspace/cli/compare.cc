@@ -1,0 +1,46 @@
+#include "cli/commands.h"
+#include "cli/find_report.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "render/comparison.h"
+#include "render/formats.h"
+
+namespace leakwatch {
+namespace {
+
+struct CompareOptions {
+  std::string before;
+  std::string after;
+  Format format = Format::text;
+  std::string output;
+};
+
+Result<int> write_comparison(const CompareOptions& options) {
+  if (options.before.empty() || options.after.empty()) return fail("a run's name is empty");
+  const auto before = find_report(options.before);
+  if (!before) return fail(before.error());
+  const auto after = find_report(options.after);
+  if (!after) return fail(after.error());
+
+  const Comparison comparison = compare_runs(*before, *after);
+  if (options.format == Format::json) return deliver(options.output, comparison_json(comparison));
+  const Document document = describe_comparison(comparison);
+  return deliver(options.output, options.format == Format::text ? as_text(document) : as_markdown(document));
+}
+
+}  // namespace
+
+Command compare_command(CLI::App& app) {
+  auto options = std::make_shared<CompareOptions>();
+  CLI::App& command = *app.add_subcommand("compare", "Show what changed between two runs");
+  command.add_option("before", options->before, "A run's id, or a JSON report")->type_name("A")->required();
+  command.add_option("after", options->after, "Likewise")->type_name("B")->required();
+  add_choice<Format>(command, "--format", options->format, {Format::text, Format::markdown, Format::json},
+                     "text by default");
+  command.add_flag_callback(
+      "--json", [options] { options->format = Format::json; }, "Short for --format json");
+  command.add_option("-o,--output", options->output, "Write to this file")->type_name("FILE");
+  return {&command, [options] { return write_comparison(*options); }};
+}
+
+}  // namespace leakwatch

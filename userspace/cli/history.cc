@@ -1,0 +1,49 @@
+#include "cli/commands.h"
+#include "cli/filter_flags.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "codec/json.h"
+#include "render/formats.h"
+#include "wire/queries.h"
+
+namespace leakwatch {
+namespace {
+
+struct HistoryOptions {
+  std::string test;
+  RunFilter filter;
+  std::size_t limit = 50;
+  Format format = Format::text;
+  std::string output;
+};
+
+Result<int> write_history(const HistoryOptions& options) {
+  const Json arguments{{"test", options.test},
+                       {"filter", options.filter},
+                       {"limit", options.limit},
+                       {"format", options.format}};
+  return ask_store("history", arguments).and_then([&](const std::string& text) {
+    return deliver(options.output, text);
+  });
+}
+
+}  // namespace
+
+Command history_command(CLI::App& app) {
+  auto options = std::make_shared<HistoryOptions>();
+  CLI::App& command = *app.add_subcommand("history", "Show one test across runs, and where it changed");
+  command.add_option("test", options->test, "Its name, or a part that no other test has")
+      ->type_name("TEST")
+      ->required();
+  add_filter_flags(command, options->filter);
+  command.add_option("--limit", options->limit, "Show this many runs; 50 by default")
+      ->check(CLI::Range(1, 10'000));
+  add_choice<Format>(command, "--format", options->format, {Format::text, Format::markdown, Format::json},
+                     "text by default");
+  command.add_flag_callback(
+      "--json", [options] { options->format = Format::json; }, "Short for --format json");
+  command.add_option("-o,--output", options->output, "Write to this file")->type_name("FILE");
+  return {&command, [options] { return write_history(*options); }};
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "cli/ci/conclusion.h"
+#include "cli/ci/own_job.h"
+#include "cli/commands.h"
+#include "cli/find_report.h"
+#include "cli/output.h"
+#include "codec/json.h"
+#include "codec/report.h"
+#include "judge/compare/merge.h"
+#include "model/text.h"
+#include "render/read_report.h"
+#include "store/run_filter.h"
+#include "wire/address.h"
+#include "wire/connection.h"
+#include "wire/queries.h"
+
+namespace leakwatch {
+namespace {
+
+// At most one report, of all that the service is still watching for the job.
+Result<std::vector<Report>> live_reports_of(const Job& job) {
+  auto agent = Connection::open(default_socket_path());
+  if (!agent) return {};
+  return agent->ask("live_job", {{"job", job.id}})
+      .and_then([](const std::string& text) -> Result<std::vector<Report>> {
+        if (text.empty()) return {};
+        return parse_report(text).map([](Report report) {
+          report.run.live = false;  // what still runs is the job itself, and this is its last step
+          return std::vector{std::move(report)};
+        });
+      });
+}
+
+Result<Report> report_of_job(const Job& job) {
+  auto reports = live_reports_of(job);
+  if (!reports) return fail(reports.error());
+  const std::string live_ids = reports->empty() ? "" : reports->front().run.id;
+  const auto runs =
+      ask_store("runs", {{"filter", RunFilter{.job = job.id}}}).and_then(decode_text<std::vector<Run>>);
+  if (!runs) return fail(runs.error());
+  for (const Run& run : *runs) {
+    if (contains(live_ids, run.id)) continue;
+    auto report = find_report(run.id);
+    if (!report) return fail(report.error());
+    reports->push_back(std::move(*report));
+  }
+  if (!reports->empty()) return merge_reports(std::move(*reports));
+  Report none{.run = {.id = "none", .job = job}};
+  none.run.gaps = {
+      "no run of this job was recorded; `leakwatch doctor` tells whether the service is watching"};
+  return none;
+}
+
+Result<int> conclude_job(const ConclusionOptions& options) {
+  const Job job = own_job();
+  if (job.id.empty()) {
+    return fail("this is not a CI job: none of the variables that identify one is set",
+                "outside CI, use `leakwatch report`");
+  }
+  return Conclusion::prepare(options).and_then([&](const Conclusion& conclusion) {
+    return report_of_job(job).map([&](const Report& report) { return conclusion.draw(report, 0); });
+  });
+}
+
+}  // namespace
+
+Command job_command(CLI::App& app) {
+  auto options = std::make_shared<ConclusionOptions>();
+  CLI::App& command = *app.add_subcommand("job", "As a CI job's last step: summarise and gate its runs");
+  add_conclusion_flags(command, *options);
+  return {&command, [options] { return conclude_job(*options); }};
+}
+
+}  // namespace leakwatch
