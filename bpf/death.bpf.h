@@ -4,7 +4,7 @@
 #include "sched.bpf.h"
 #include "walks.bpf.h"
 
-enum { SIGNAL_KILL = 9, SIGNAL_TERMINATE = 15, GROUP_IS_EXITING = 0x4, LARGEST_PID = 1 << 22 };
+enum { SIGNAL_TERMINATE = 15, GROUP_IS_EXITING = 0x4, LARGEST_PID = 1 << 22 };
 
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct* task) {

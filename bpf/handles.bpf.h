@@ -4,7 +4,7 @@
 #pragma once
 
 #include "describe.bpf.h"
-#include "levels.bpf.h"
+#include "guards.bpf.h"
 
 // A shadow slot holds one of these, or the address of the file that the agent was told of.
 enum { SLOT_CLOSED, SLOT_FRESH, SLOT_REDIRECTED };
@@ -137,6 +137,7 @@ static __always_inline void add_handles(struct watched_process* process, __s32 c
   if (unreported < step && unreported > -step) return;
   measure_exactly(bpf_get_current_task());
   report_levels();
+  if (change > 0) enforce_ceilings(false);
 }
 
 static __always_inline void set_slot(struct watched_process* process, struct shadow_chunk* chunk, __u32 fd,

@@ -1,9 +1,9 @@
 // Follows memory as it grows, and samples where each MiB went and when it is given back.
 #pragma once
 
-#include "levels.bpf.h"
+#include "guards.bpf.h"
 
-enum { MAP_AT_FIXED = 0x10, ADVICE_DONTNEED = 4, ADVICE_REMOVE = 9 };
+enum { MAP_AT_FIXED = 0x10, MAP_WITHOUT_FILE = 0x20, ADVICE_DONTNEED = 4, ADVICE_REMOVE = 9 };
 
 // A MiB, and coarser as the process grows, so that its records and samples stay few.
 static __always_inline __s64 memory_step_bytes(__s64 bytes) {
@@ -42,6 +42,12 @@ static __always_inline void sample_growth(struct task_struct* task, struct watch
   submit(&record.header, sizeof record, ROUTINE);
 }
 
+// Shared memory that a process comes to map may be another's, and counted already.
+static __always_inline bool is_fresh_memory(struct task_struct* task, int kind) {
+  struct pt_regs* regs = (void*)bpf_task_pt_regs(task);
+  return kind != RSS_SHMEM || (call_of(regs) == LW_CALL_MMAP && (regs->r10 & MAP_WITHOUT_FILE));
+}
+
 // Unlike a fault hook, this also sees read() into fresh pages, MAP_POPULATE and huge pages.
 SEC("tp_btf/rss_stat")
 int BPF_PROG(hot_rss_changed, struct mm_struct* mm, int kind) {
@@ -68,6 +74,8 @@ int BPF_PROG(hot_rss_changed, struct mm_struct* mm, int kind) {
     process->levels.shmem_bytes = ROUGH_PAGES(mm, RSS_SHMEM) << page_shift;
     report_levels();
   }
+  // At every MiB, however coarse the steps have become.
+  if (bytes >> 20 > (bytes - change) >> 20) enforce_ceilings(is_fresh_memory(task, kind));
   return 0;
 }
 

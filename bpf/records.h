@@ -88,6 +88,7 @@ enum lw_type {
   LW_SHARED_SEGMENT,
   LW_LIMIT_HIT,
   LW_MEMORY_KILL,
+  LW_CEILING_PASSED,  // an lw_number: whether the process was killed, not just stopped
 };
 
 struct lw_header {

@@ -73,6 +73,7 @@ int BPF_PROG(hot_syscall_exit, struct pt_regs* regs, long result) {
   }
   struct watched_process* process = find_process(current_tgid());
   if (!process) return 0;
+  end_if_doomed(process);
 
   if (result >= 0) {
     if (after_success(process, call, regs, result)) note_open(process, result);

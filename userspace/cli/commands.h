@@ -16,6 +16,9 @@ struct Command {
 Command run_command(CLI::App& app, std::vector<std::string> words_from_separator);
 Command runs_command(CLI::App& app);
 Command report_command(CLI::App& app);
+Command leftovers_command(CLI::App& app);
+Command stacks_command(CLI::App& app);
+Command stop_command(CLI::App& app);
 Command mark_command(CLI::App& app);
 Command agent_command(CLI::App& app);
 Command doctor_command(CLI::App& app);

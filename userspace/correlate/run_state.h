@@ -98,6 +98,7 @@ class RunState {
   void on(const Event& event, const Forked& forked);
   void on(const Event& event, const Adopted& adopted);
   void on(const Event& event, const MemoryKill& kill);
+  void on(const Event&, const CeilingPassed&) {}
   template <typename What>
   void on(const Event& event, const What& what);
   void on(LiveProcess& process, const Event& event, const Executed& executed);

@@ -136,6 +136,7 @@ std::optional<What> decode_body(std::string_view bytes) {
       return MemoryKill{decode_census_row(record.victim), decode_census_row(record.actor),
                         record.by_daemon != 0};
     }
+    case LW_CEILING_PASSED: return CeilingPassed{number() != 0};
     default: return std::nullopt;
   }
 }

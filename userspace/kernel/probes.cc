@@ -125,6 +125,7 @@ void Probes::close_run(RunKey run) {
   bpf_map_delete_elem(bpf_map__fd(skeleton_->maps.runs), &run);
   (void)walk(skeleton_->progs.walk_release);  // if it fails, the next run's end does the job
   std::erase(open_runs_, run);
+  clear_ceilings(run);
   if (open_runs_.empty()) hot_links_.clear();
 }
 

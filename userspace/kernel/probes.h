@@ -30,6 +30,14 @@ struct Adoption {
   bool from_other_run = false;  // take `pid` even if it has a run
 };
 
+// When the probes stop a process that grows. They are held against totals that count shared memory
+// once for each process that maps it.
+struct KernelCeilings {
+  std::optional<Bytes> memory_bytes;
+  std::optional<std::int64_t> handles;
+  std::uint32_t round = 1;  // a process is stopped once in each
+};
+
 // The kernel side, loaded and attached. Use it from one thread.
 class Probes {
  public:
@@ -52,6 +60,10 @@ class Probes {
   // Each process that joins is reported by an Adopted event.
   Result<> adopt(RunKey run, const Adoption& adoption);
 
+  void set_ceilings(RunKey run, const KernelCeilings& wanted);
+  void freeze(RunKey run);  // any of its processes that grows is stopped
+  void doom(RunKey run);    // any that forks, or opens or maps something, is killed
+
   // What did not get through, by cause.
   std::map<std::string, std::int64_t> losses(RunKey run) const;
   std::int64_t losses_outside_runs() const;
@@ -73,6 +85,7 @@ class Probes {
  private:
   Probes() = default;
   Result<> start();
+  void clear_ceilings(RunKey run);
   Result<Links> attach_all(std::string_view prefix) const;
   Result<std::string> walk(const bpf_program* iterator);
 

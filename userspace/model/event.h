@@ -48,6 +48,7 @@ struct Handle {
   std::string kind;    // "file", "pipe", "tcp client", "eventfd"…
   std::string target;  // a path or an address, where it has one
   std::uint64_t inode = 0;
+  OriginRef origin;
 };
 
 // Any process on the host, watched or not.
@@ -116,6 +117,7 @@ struct LevelsMoved {
 struct MemoryTaken {
   std::uint64_t address = 0;  // 0 until a MemoryRemapped places it
   Bytes bytes = 0;
+  OriginRef origin;
 };
 
 // What was at `from` is now at `to`. Either may be empty.
@@ -175,6 +177,11 @@ struct MemoryKill {
   bool by_daemon = false;
 };
 
+// The probes have stopped a process that grew past its run's ceiling.
+struct CeilingPassed {
+  bool killed = false;  // it went on growing after that
+};
+
 // These two come from the agent's own readings.
 struct UsageRead {
   Usage usage;
@@ -192,7 +199,7 @@ struct Event {
   int tid = 0;
   std::variant<Forked, Executed, Adopted, Exited, ThreadStarted, ThreadEnded, ThreadWoke, Renamed,
                LevelsMoved, MemoryTaken, MemoryRemapped, HandleSeen, HandleGone, Zombies, Boundary,
-               SharedObjectCreated, LimitHit, MemoryKill, UsageRead, SharingMeasured>
+               SharedObjectCreated, LimitHit, MemoryKill, CeilingPassed, UsageRead, SharingMeasured>
       what;
 };
 

@@ -31,6 +31,7 @@ struct Remnant {
   std::string target;  // its path, peer, name or program
   Bytes bytes = 0;
   Fate fate = Fate::held;
+  OriginRef origin;
 };
 
 struct KeptMemory {
@@ -40,12 +41,14 @@ struct KeptMemory {
   bool may_be_garbage = false;  // the runtime has a collector, and it has not run since
   bool by_left_thread = false;  // most of it was taken after the test, by a thread that it left
   Fate fate = Fate::held;
+  std::vector<OriginShare> origins;
 };
 
 // A process ended with a test unfinished, or was killed for memory.
 struct Death {
   Process process;
   std::vector<int> tests;
+  std::vector<OriginShare> origins;  // of its memory, if it was killed for that
 };
 
 struct Facts {

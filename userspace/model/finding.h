@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/names.h"
+#include "model/origin.h"
 #include "model/stack.h"
 #include "model/units.h"
 
@@ -34,6 +35,7 @@ struct Finding {
   bool one_of = false;                         // `tests` ran at once, and the evidence cannot tell them apart
   std::vector<std::string> victims;            // tests that suffered from it
   std::optional<std::string> allowed_because;  // the reason given by the allowance that covers it
+  std::vector<OriginShare> origins;            // not in JSON: the agent turns them into `stacks`
 };
 
 }  // namespace leakwatch

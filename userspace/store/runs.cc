@@ -19,6 +19,8 @@ std::string detail_of(const Report& report) {
                {"unused_allowances", report.unused_allowances}});
 }
 
+}  // namespace
+
 Result<Run> find_run(Database& database, const Viewer& viewer, const std::string& id) {
   const auto matches =
       list_runs(database, viewer, id.empty() ? 1 : 2, [&](const Run& run) { return run.id.starts_with(id); });
@@ -32,8 +34,6 @@ Result<Run> find_run(Database& database, const Viewer& viewer, const std::string
   if (recent.empty()) return fail("no run has been recorded", "start one: leakwatch run -- COMMAND");
   return fail(fmt::format("there is no run '{}'", printable(id)), "the latest are" + recent);
 }
-
-}  // namespace
 
 Result<> save_report(Database& database, const Report& report) {
   const Run& run = report.run;

@@ -17,6 +17,7 @@ Result<std::vector<Run>> list_runs(Database& database, const Viewer& viewer, std
 
 // `id` may be any start of an id that fits one run; empty means the latest. The error for an
 // unknown one lists the recent ones.
+Result<Run> find_run(Database& database, const Viewer& viewer, const std::string& id);
 Result<Report> load_report(Database& database, const Viewer& viewer, const std::string& id);
 
 }  // namespace leakwatch

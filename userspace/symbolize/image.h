@@ -20,6 +20,8 @@ struct Mapping {
   std::uint64_t offset = 0;
   std::string path;  // as the process knows it
   int fd = -1;       // borrowed; -1 if the file could not be opened
+
+  bool operator==(const Mapping&) const = default;
 };
 
 // x86-64's, in DWARF's numbering. Those that were not captured are 0.

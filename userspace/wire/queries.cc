@@ -6,6 +6,7 @@
 #include "codec/json.h"
 #include "codec/report.h"
 #include "render/json.h"
+#include "store/leftovers.h"
 #include "store/runs.h"
 #include "wire/address.h"
 #include "wire/connection.h"
@@ -22,7 +23,13 @@ Result<std::string> answer_report(Database& database, const Viewer& viewer, cons
   return load_report(database, viewer, arguments.value("run", "")).map(report_json);
 }
 
+Result<std::string> answer_leftovers(Database& database, const Viewer& viewer, const Json& arguments) {
+  return list_leftovers(database, viewer, arguments.value("boot_id", ""), arguments.value("run", ""))
+      .map([](const std::vector<Leftover>& leftovers) { return dump(leftovers); });
+}
+
 constexpr std::array kQueries{
+    Query{"leftovers", answer_leftovers},
     Query{"runs", answer_runs},
     Query{"report", answer_report},
 };

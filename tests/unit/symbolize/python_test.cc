@@ -37,14 +37,14 @@ TEST_CASE("each instruction has the line that Python gives it, or none if the ta
     int offset = 0;
     for (const auto& [end, line] : ends_and_lines) {
       for (; offset < end; offset += 2) {
-        CHECK(python_frame({"f", "f.py", 1, table}, version, offset).line == line);
+        CHECK(python_frame({version, "f", "f.py", 1, table}, offset).line == line);
         for (std::size_t size = 0; size < table.size(); ++size) {
-          CHECK(python_frame({"f", "f.py", 1, table.substr(0, size)}, version, offset).line.value_or(line) ==
+          CHECK(python_frame({version, "f", "f.py", 1, table.substr(0, size)}, offset).line.value_or(line) ==
                 line);
         }
       }
     }
-    CHECK_FALSE(python_frame({"f", "f.py", 1, table}, version, offset).line);
+    CHECK_FALSE(python_frame({version, "f", "f.py", 1, table}, offset).line);
   }
 }
 

@@ -34,15 +34,29 @@ void SharedPages::on_tick(Nanos now) {
   if (due.empty()) return;
 
   next_at_ = Nanos::max();
+  measure(std::move(due), [this, began = now] {
+    const Nanos finished = monotonic_now();
+    next_at_ = finished + std::clamp<Nanos>((finished - began) * kRestPerWork, kLeastInterval, 10s);
+  });
+}
+
+void SharedPages::measure_now(const WatchedRun& run, Loop::Task then) {
+  std::vector<Subject> due;
+  for (const auto& [pid, process] : run.state.processes()) {
+    if (process.footprint.levels().shmem_bytes >= kMiB) due.push_back({run.key, pid, process.id});
+  }
+  measure(std::move(due), std::move(then));
+}
+
+void SharedPages::measure(std::vector<Subject> due, Loop::Task then) {
   worker_.submit(
       [due = std::move(due)]() mutable {
         for (Subject& subject : due) subject.sharing = measure_sharing(subject.pid);
         return std::move(due);
       },
-      [this, began = now](std::vector<Subject> measured) {
+      [this, then = std::move(then)](std::vector<Subject> measured) {
         publish(std::move(measured));
-        const Nanos finished = monotonic_now();
-        next_at_ = finished + std::clamp<Nanos>((finished - began) * kRestPerWork, kLeastInterval, 10s);
+        then();
       });
 }
 

@@ -12,6 +12,9 @@ class SharedPages : public Duty {
 
   void on_tick(Nanos now) override;
 
+  // Measures one run's shared memory out of turn. `then` is called once its state has the result.
+  void measure_now(const WatchedRun& run, Loop::Task then);
+
  private:
   struct Subject {
     RunKey run = 0;
@@ -21,6 +24,7 @@ class SharedPages : public Duty {
   };
 
   std::vector<Subject> subjects() const;
+  void measure(std::vector<Subject> due, Loop::Task then);
   void publish(std::vector<Subject> measured);
 
   Agent& agent_;

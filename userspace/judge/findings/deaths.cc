@@ -41,7 +41,7 @@ std::string describe_ending(const Ending& ending) {
 
 std::vector<Finding> judge_deaths(const Facts& facts) {
   std::vector<Finding> findings;
-  for (const auto& [process, tests] : facts.deaths) {
+  for (const auto& [process, tests, origins] : facts.deaths) {
     const std::string_view program = base_name(process.program);
     Finding& finding = findings.emplace_back(
         Finding{.kind = FindingKind::death,
@@ -49,7 +49,8 @@ std::vector<Finding> judge_deaths(const Facts& facts) {
                 .what = fmt::format("{} (pid {}) {}", program, process.pid, describe_ending(process.ending)),
                 .subject = fmt::format("{} {}", program, name_of(process.ending.kind)),
                 .advice = advice_after(process),
-                .one_of = tests.size() > 1});
+                .one_of = tests.size() > 1,
+                .origins = origins});
     if (process.ending.kind == EndingKind::oom_killed) finding.bytes = process.end_bytes;
     for (const int test : tests) finding.tests.push_back(facts.report.tests[test].name);
   }

@@ -11,8 +11,6 @@
 namespace leakwatch {
 namespace {
 
-constexpr std::size_t kMaxMappingsOfProcess = 1024;
-
 // The vDSO is a whole ELF file that exists only in memory.
 Fd copy_vdso(const Mapping& mapping, const Memory& memory) {
   std::string image(std::min<Bytes>(mapping.end - mapping.start, kMiB), '\0');
@@ -37,25 +35,33 @@ Fd open_mapped_file(int pid, const Mapping& mapping, std::uint64_t inode) {
   return file ? std::move(file) : open_if_inode(fmt::format("/proc/{}/root{}", pid, mapping.path), inode);
 }
 
-std::vector<Mapping> MappedFiles::mappings_of(const ProcessDirectory& process, int tid,
-                                              const Memory& memory) {
+std::vector<ListedMapping> list_code_mappings(const ProcessDirectory& process, int tid) {
   enum Column { range, permissions, offset, device, inode, path };
   const auto hex = [](std::string_view text) { return parse_integer<std::uint64_t>(text, 16).value_or(0); };
   const std::string maps = process.read(thread_file(tid, "maps"));
-  std::vector<Mapping> mappings;
+  std::vector<ListedMapping> listed;
   for (const auto line : split(maps, '\n')) {
     const auto columns = split(line, ' ');
     if (columns.size() <= path || !contains(columns[permissions], "x")) continue;
     const auto dash = columns[range].find('-');
-    Mapping mapping{hex(columns[range].substr(0, dash)), hex(columns[range].substr(dash + 1)),
-                    hex(columns[offset]), std::string(line.substr(columns[path].data() - line.data()))};
-    Fd& file = files_[fmt::format("{} {} {}", columns[device], columns[inode], mapping.path)];
-    if (!file && mapping.path == "[vdso]") file = copy_vdso(mapping, memory);
+    listed.push_back({{hex(columns[range].substr(0, dash)), hex(columns[range].substr(dash + 1)),
+                       hex(columns[offset]), std::string(line.substr(columns[path].data() - line.data()))},
+                      std::string(columns[device]),
+                      parse_integer<std::uint64_t>(columns[inode]).value_or(0)});
+    if (listed.size() == kMaxMappingsOfProcess) break;
+  }
+  return listed;
+}
+
+std::vector<Mapping> MappedFiles::mappings_of(const ProcessDirectory& process, int tid,
+                                              const Memory& memory) {
+  std::vector<Mapping> mappings;
+  for (auto& [mapping, device, inode] : list_code_mappings(process, tid)) {
+    Fd& file = files_[fmt::format("{} {} {}", device, inode, mapping.path)];
     if (!file)
-      file = open_mapped_file(tid, mapping, parse_integer<std::uint64_t>(columns[inode]).value_or(0));
+      file = mapping.path == "[vdso]" ? copy_vdso(mapping, memory) : open_mapped_file(tid, mapping, inode);
     mapping.fd = file.get();
     mappings.push_back(std::move(mapping));
-    if (mappings.size() == kMaxMappingsOfProcess) break;
   }
   return mappings;
 }

@@ -8,6 +8,16 @@
 
 namespace leakwatch {
 
+inline constexpr std::size_t kMaxMappingsOfProcess = 1024;
+
+struct ListedMapping {
+  Mapping mapping;
+  std::string device;
+  std::uint64_t inode = 0;
+};
+
+std::vector<ListedMapping> list_code_mappings(const ProcessDirectory& process, int tid);
+
 // Opens a path for reading if it is the regular file with that inode. Whatever else a watched
 // process may have put there, such as a device or a FIFO, is never opened.
 Fd open_if_inode(const std::string& path, std::uint64_t inode);

@@ -13,6 +13,8 @@ namespace leakwatch {
 struct Identity {
   int pid = 0;
   std::uint64_t born_ns = 0;  // on CLOCK_BOOTTIME
+
+  auto operator<=>(const Identity&) const = default;
 };
 
 // The /proc directory of one process. Once that has gone, everything here fails, even if its pid

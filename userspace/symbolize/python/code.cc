@@ -59,8 +59,8 @@ void append_code_point(std::string& text, std::uint32_t point) {
 
 }  // namespace
 
-Frame python_frame(const PythonCode& code, int minor_version, std::int64_t offset) {
-  const auto decode_line = minor_version == 10 ? line_from_pairs : line_from_entries;
+Frame python_frame(const PythonCode& code, std::int64_t offset) {
+  const auto decode_line = code.minor_version == 10 ? line_from_pairs : line_from_entries;
   // Before its first instruction, a frame points just in front of it.
   const auto line = offset < 0 ? code.first_line : decode_line(code.line_table, code.first_line, offset);
   Frame frame{code.name, code.file};

@@ -38,7 +38,7 @@ class PythonReader {
       if (is_shim(frame)) continue;
       const Address code = word(frame + layout_.frame_code) & ~Address{PYTHON_REFERENCE_TAG};
       if (word(code + PYTHON_OBJECT_TYPE) != layout_.code_type_address) break;
-      found.frames.push_back(python_frame(read_code(code), layout_.minor_version, offset_in(frame, code)));
+      found.frames.push_back(python_frame(read_code(code), offset_in(frame, code)));
     }
     found.complete = frame == 0;
     return found;
@@ -58,7 +58,7 @@ class PythonReader {
   PythonCode read_code(Address code) const {
     const Address table = word(code + layout_.code_line_table);
     return {
-        text(word(code + layout_.code_name)), text(word(code + layout_.code_file)),
+        layout_.minor_version, text(word(code + layout_.code_name)), text(word(code + layout_.code_file)),
         value<std::int32_t>(code + layout_.code_first_line),
         bytes(table + PYTHON_BYTES_DATA, std::min(word(table + PYTHON_OBJECT_LENGTH), kMaxLineTableBytes))};
   }

@@ -1,0 +1,69 @@
+#include "symbolize/sampled/origin.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "model/text.h"
+#include "symbolize/python/layout.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr Address kStackReach = 8 * kMiB;
+
+void mix_into(std::uint64_t& hash, std::uint64_t value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+  hash ^= hash >> 32;
+}
+
+// Returns whether the address is code.
+bool note_code(Origin& origin, const CodeMap& map, std::size_t place, Address address) {
+  const MappedCode* code = map.find(address);
+  if (!code) return false;
+  if (std::ranges::find(origin.code, code->start, &MappedCode::start) == origin.code.end()) {
+    origin.code.push_back(*code);
+  }
+  mix_into(origin.fingerprint, place);
+  mix_into(origin.fingerprint, address);
+  return true;
+}
+
+}  // namespace
+
+bool is_beneath_python(std::string_view path) {
+  const auto name = base_name(path);
+  return name.starts_with("libc.so") || name.starts_with("ld-") || is_named_like_python(name);
+}
+
+Origin make_origin(const CodeMap& map, const Registers& registers, std::string_view stack,
+                   std::vector<PythonCall> python) {
+  Origin origin{.registers = registers};
+  note_code(origin, map, stack.size(), registers[kRip]);
+  for (std::size_t i = 0; i < stack.size() / sizeof(Address); ++i) {
+    Address word = 0;
+    std::memcpy(&word, stack.data() + i * sizeof word, sizeof word);
+    if (word - registers[kRsp] < kStackReach || (word && note_code(origin, map, i, word))) {
+      origin.words.emplace_back(i, word);
+    }
+  }
+  const auto is_extension = [](const MappedCode& code) { return !is_beneath_python(code.file->path()); };
+  if (!python.empty() && std::ranges::none_of(origin.code, is_extension)) origin = {};
+
+  origin.words.shrink_to_fit();
+  origin.python = std::move(python);
+  for (const auto& [code, offset] : origin.python) {
+    mix_into(origin.fingerprint, reinterpret_cast<std::uintptr_t>(code.get()));
+    mix_into(origin.fingerprint, offset);
+  }
+  return origin;
+}
+
+NativeSample Origin::native_sample() const {
+  NativeSample sample{registers,
+                      std::string(words.empty() ? 0 : (words.back().first + 1) * sizeof(Address), '\0')};
+  for (const auto& [index, word] : words)
+    std::memcpy(sample.stack.data() + index * sizeof word, &word, sizeof word);
+  return sample;
+}
+
+}  // namespace leakwatch
