@@ -83,6 +83,7 @@ FORKS_TOUCHING = """
         if (fork() == 0) { memset(block, 2, 100 * MIB); sleep(%d); _exit(0); }
       }
       while (wait(0) > 0) {}
+      munmap(block, 100 * MIB);
       MARK("end/forks");
     }
 """
