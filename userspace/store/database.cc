@@ -44,8 +44,14 @@ Result<Database> Database::open(const std::string& location, int flags) {
   return database;
 }
 
-tl::unexpected<Error> Database::last_error() const {
-  return fail(Error{sqlite3_errmsg(connection_.get()), {}, sqlite3_errcode(connection_.get()) & 0xff});
+tl::unexpected<Error> Database::last_error() {
+  fault_ = sqlite3_errcode(connection_.get()) & 0xff;
+  return fail(Error{sqlite3_errmsg(connection_.get()), {}, fault_});
+}
+
+void Database::abandon() {
+  sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  *this = Database();
 }
 
 Result<> Database::run(std::string_view sql, std::span<const SqlValue> parameters, const OnRow& on_row) {
@@ -88,9 +94,10 @@ Result<> Database::run_script(const std::string& sql) {
 }
 
 Result<> Database::transaction(const std::function<Result<>()>& body) {
-  if (auto begun = run("BEGIN IMMEDIATE"); !begun) return begun;
-  auto outcome = body().and_then([&] { return run("COMMIT"); });
-  if (!outcome) (void)run("ROLLBACK");
+  auto outcome = run("BEGIN IMMEDIATE").and_then(body).and_then([&] { return run("COMMIT"); });
+  last_write_failed_ = !outcome;
+  // SQLite has rolled back by itself after some failures, such as a full disk.
+  if (!outcome && sqlite3_get_autocommit(connection_.get()) == 0) (void)run("ROLLBACK");
   return outcome;
 }
 

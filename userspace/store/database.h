@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <variant>
 
 #include "model/result.h"
@@ -54,16 +55,25 @@ class Database {
   // Commits if `body` succeeds, and rolls back if not.
   Result<> transaction(const std::function<Result<>()>& body);
 
+  // The code of the latest failure since the last call, or 0.
+  int take_fault() { return std::exchange(fault_, 0); }
+  bool last_write_failed() const { return last_write_failed_; }
+
+  // Closes without folding the log into the file, which would change a damaged one further.
+  void abandon();
+
  private:
   struct Closer {
     void operator()(sqlite3* connection) const;
     void operator()(sqlite3_stmt* statement) const;
   };
 
-  tl::unexpected<Error> last_error() const;
+  tl::unexpected<Error> last_error();
 
   std::unique_ptr<sqlite3, Closer> connection_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, Closer>, std::less<>> statements_;
+  int fault_ = 0;
+  bool last_write_failed_ = false;
 };
 
 }  // namespace leakwatch

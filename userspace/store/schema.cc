@@ -30,6 +30,9 @@ CREATE TABLE tests (
   PRIMARY KEY (run, position)
 ) WITHOUT ROWID;
 CREATE INDEX tests_by_name ON tests (name);
+
+CREATE TABLE checkpoints (id TEXT PRIMARY KEY, started_at REAL NOT NULL, checkpoint TEXT NOT NULL);
+CREATE TRIGGER run_stored AFTER INSERT ON runs BEGIN DELETE FROM checkpoints WHERE id = NEW.id; END;
 )sql";
 
 constexpr std::array kMigrations{kVersion1};

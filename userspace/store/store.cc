@@ -101,11 +101,14 @@ Result<Database> open_store(const std::string& directory) {
       .map_error(naming_the_store(path));
 }
 
+Result<Database> open_empty_store() {
+  return Database::open(":memory:", SQLITE_OPEN_READWRITE).and_then(prepare_for_writing);
+}
+
 Result<Database> open_store_to_read(const std::string& directory) {
   const std::string path = store_path(directory);
   if (access(path.c_str(), R_OK) != 0) {
-    if (errno == ENOENT)
-      return Database::open(":memory:", SQLITE_OPEN_READWRITE).and_then(prepare_for_writing);
+    if (errno == ENOENT) return open_empty_store();
     return fail(fail_errno("cannot read " + path).value().message,
                 "start the agent, which shows each user their own runs");
   }

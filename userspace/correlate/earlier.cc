@@ -1,0 +1,45 @@
+#include "correlate/earlier.h"
+
+#include <algorithm>
+
+namespace leakwatch {
+
+int prepend_earlier(Report& report, const Report& earlier) {
+  const int shift = static_cast<int>(earlier.tests.size());
+  for (Test& test : report.tests) {
+    if (test.parent) *test.parent += shift;
+  }
+  report.tests.insert(report.tests.begin(), earlier.tests.begin(), earlier.tests.end());
+  std::erase_if(report.timeline, [&](const Point& point) { return point.seconds < earlier.run.seconds; });
+  report.timeline.insert(report.timeline.begin(), earlier.timeline.begin(), earlier.timeline.end());
+  for (const Process& process : earlier.processes) {
+    if (process.ending.kind != EndingKind::running) report.processes.push_back(process);
+  }
+  std::ranges::stable_sort(report.processes, {}, &Process::start_seconds);
+
+  Run& run = report.run;
+  run.test_count = std::ssize(report.tests);
+  run.peak_bytes = std::max(run.peak_bytes, earlier.run.peak_bytes);
+  run.peak_handles = std::max(run.peak_handles, earlier.run.peak_handles);
+  if (run.runners.empty()) run.runners = earlier.run.runners;
+  return shift;
+}
+
+void prepend_earlier(Facts& facts, const Report& earlier) {
+  const int shift = prepend_earlier(facts.report, earlier);
+  const auto move_along = [&](std::vector<int>& tests) {
+    for (int& test : tests) test += shift;
+  };
+  for (Remnant& remnant : facts.remnants) move_along(remnant.blame.tests);
+  for (KeptMemory& kept : facts.kept) move_along(kept.blame.tests);
+  for (Death& death : facts.deaths) move_along(death.tests);
+}
+
+std::vector<Finding> findings_before_gap(std::vector<Finding> findings) {
+  for (Finding& finding : findings) {
+    if (finding.severity == Severity::leak) finding.severity = Severity::suspect;
+  }
+  return findings;
+}
+
+}  // namespace leakwatch
