@@ -43,6 +43,7 @@ class Agent {
 
   // Every process on the host, read again if the last reading is older than `max_age`.
   const std::vector<CensusRow>& census(Nanos max_age);
+  Nanos census_taken_at() const { return census_taken_at_; }
 
   const std::vector<std::unique_ptr<Duty>>& duties() const { return duties_; }
 

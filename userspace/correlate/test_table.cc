@@ -79,6 +79,11 @@ std::vector<TestId> TestTable::running() const {
   return ids;
 }
 
+const std::vector<Point>& TestTable::timeline_of(TestId id) const {
+  const auto running = running_.find(id);
+  return running == running_.end() ? tests_[id].timeline : running->second.points();
+}
+
 std::vector<Test> TestTable::snapshot(double seconds) const {
   std::vector<Test> tests(tests_.begin(), tests_.end());
   for (const auto& [id, timeline] : running_) close_figures(tests[id], timeline, seconds);

@@ -44,6 +44,7 @@ class TestTable {
   bool is_running(TestId id) const { return running_.contains(id); }
   bool is_running(Owner owner) const;
   std::vector<TestId> running() const;
+  const std::vector<Point>& timeline_of(TestId id) const;
 
   std::vector<Test> snapshot(double seconds) const;
 

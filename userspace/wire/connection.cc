@@ -30,6 +30,15 @@ Result<Connection> Connection::open(const std::string& path) {
 }
 
 Result<std::string> Connection::ask(std::string_view op, Json arguments, Nanos patience) {
+  send_request(op, std::move(arguments));
+  while (true) {
+    auto reply = take_reply(patience);
+    if (!reply) return fail(reply.error());
+    if (*reply) return std::move(**reply);
+  }
+}
+
+void Connection::send_request(std::string_view op, Json arguments) {
   arguments["op"] = op;
   const std::string body = dump(arguments);
   const std::string request = message_header(MessageKind::request, body.size()) + body;
@@ -39,13 +48,15 @@ Result<std::string> Connection::ask(std::string_view op, Json arguments, Nanos p
     if (sent < 0 && errno != EINTR) break;
     if (sent > 0) rest.remove_prefix(sent);
   }
-  while (true) {
-    auto answer = next_answer();
-    if (!answer) return fail(answer.error());
-    if (*answer && (*answer)->kind == MessageKind::reply) return std::move((*answer)->body);
-    if (*answer) return fail(error_in((*answer)->body));
-    if (auto received = receive(patience); !received) return fail(received.error());
-  }
+}
+
+Result<std::optional<std::string>> Connection::take_reply(Nanos patience) {
+  auto answer = next_answer();
+  if (answer && !*answer) answer = receive(patience).and_then([&] { return next_answer(); });
+  if (!answer) return fail(answer.error());
+  if (!*answer) return std::nullopt;
+  if ((*answer)->kind != MessageKind::reply) return fail(error_in((*answer)->body));
+  return std::move((*answer)->body);
 }
 
 Result<> Connection::take_notices() {

@@ -23,6 +23,11 @@ class Connection {
   // Returns the reply's body. Fails if the agent is silent for `patience`.
   Result<std::string> ask(std::string_view op, Json arguments, Nanos patience = 60s);
 
+  // The two halves of ask(), for a client that must not wait. Call take_reply() when fd() is readable:
+  // it is empty until the whole reply has come.
+  void send_request(std::string_view op, Json arguments);
+  Result<std::optional<std::string>> take_reply(Nanos patience = 0s);
+
   // For use while no request is open, when fd() is readable. Fails once the agent has gone.
   Result<> take_notices();
 
