@@ -9,8 +9,10 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "codec/json.h"
+#include "codec/report.h"
 #include "kernel/machine.h"
 #include "model/text.h"
+#include "render/pile.h"
 #include "symbolize/live/process_directory.h"
 #include "wire/address.h"
 #include "wire/connection.h"
@@ -106,12 +108,25 @@ std::string table_of_leftovers(const std::vector<Leftover>& leftovers) {
   return table;
 }
 
+std::string trend_of_leftovers(const std::vector<Leftover>& leftovers) {
+  std::map<std::string, double> starts;
+  const auto runs = ask_store("runs", Json::object()).and_then(decode_text<std::vector<Run>>);
+  for (const Run& run : runs.value_or(std::vector<Run>())) starts[run.id] = run.started_at;
+  std::vector<PiledThing> things;
+  for (const auto& [run, process] : leftovers) {
+    if (starts.contains(run))
+      things.push_back({starts[run], process.test.value_or(process.command), process.end_bytes});
+  }
+  return pile_trend(std::move(things));
+}
+
 Result<int> handle_leftovers(const LeftoversOptions& options) {
   const auto leftovers = find_leftovers(options.run);
   if (!leftovers) return fail(leftovers.error());
   const auto survivors = options.remove ? end_leftovers(*leftovers) : std::vector<Leftover>();
+  const std::string trend = options.json || options.remove ? "" : trend_of_leftovers(*leftovers);
   const auto status =
-      deliver("", options.json ? leftovers_as_json(*leftovers) : table_of_leftovers(*leftovers));
+      deliver("", options.json ? leftovers_as_json(*leftovers) : table_of_leftovers(*leftovers) + trend);
   if (survivors.empty()) return status;
   return fail(count_of(std::ssize(survivors), "process") + " could not be ended",
               "another user's takes root");

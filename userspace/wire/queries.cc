@@ -5,7 +5,10 @@
 
 #include "codec/json.h"
 #include "codec/report.h"
+#include "render/formats.h"
+#include "render/history.h"
 #include "render/json.h"
+#include "store/history.h"
 #include "store/leftovers.h"
 #include "store/runs.h"
 #include "wire/address.h"
@@ -15,7 +18,8 @@ namespace leakwatch {
 namespace {
 
 Result<std::string> answer_runs(Database& database, const Viewer& viewer, const Json& arguments) {
-  return list_runs(database, viewer, arguments.value("limit", SIZE_MAX))
+  return list_runs(database, viewer, arguments.value("limit", SIZE_MAX),
+                   arguments.value("filter", RunFilter{}))
       .map([](const std::vector<Run>& runs) { return dump(runs); });
 }
 
@@ -28,10 +32,22 @@ Result<std::string> answer_leftovers(Database& database, const Viewer& viewer, c
       .map([](const std::vector<Leftover>& leftovers) { return dump(leftovers); });
 }
 
+Result<std::string> answer_history(Database& database, const Viewer& viewer, const Json& arguments) {
+  const Format format = arguments.value("format", Format::json);
+  return load_history(database, viewer, arguments.at("test"), arguments.value("filter", RunFilter{}),
+                      arguments.at("limit"))
+      .map([&](const TestHistory& history) {
+        if (format == Format::json) return history_json(history.test, history.entries);
+        const Document document = describe_history(history.test, history.entries);
+        return format == Format::markdown ? as_markdown(document) : as_text(document);
+      });
+}
+
 constexpr std::array kQueries{
     Query{"leftovers", answer_leftovers},
     Query{"runs", answer_runs},
     Query{"report", answer_report},
+    Query{"history", answer_history},
 };
 
 }  // namespace
