@@ -65,7 +65,9 @@ int on_oom_kill(__u64* arguments) {
   return 0;
 }
 
-static __always_inline bool is_oom_daemon(const char* title) {
+static __always_inline bool is_oom_daemon(void) {
+  char title[LW_TITLE_BYTES];
+  bpf_get_current_comm(title, sizeof title);
   return bpf_strncmp(title, LW_TITLE_BYTES, "earlyoom") == 0 ||
          bpf_strncmp(title, LW_TITLE_BYTES, "systemd-oomd") == 0;
 }
@@ -81,10 +83,8 @@ static __always_inline bool sent_by_a_process(struct kernel_siginfo* info) {
 
 SEC("tp_btf/signal_generate")
 int BPF_PROG(on_signal, int signal, struct kernel_siginfo* info, struct task_struct* target) {
-  struct lw_sender sender = {.signal = signal};
   const bool from_process = sent_by_a_process(info);
-  if (from_process) bpf_get_current_comm(sender.title, sizeof sender.title);
-  if ((signal == SIGNAL_KILL || signal == SIGNAL_TERMINATE) && is_oom_daemon(sender.title)) {
+  if (from_process && (signal == SIGNAL_KILL || signal == SIGNAL_TERMINATE) && is_oom_daemon()) {
     report_memory_kill(address_of(target), true);
   }
 
@@ -95,7 +95,12 @@ int BPF_PROG(on_signal, int signal, struct kernel_siginfo* info, struct task_str
   const bool already_dying = (target->signal->flags & GROUP_IS_EXITING) &&
                              (target->signal->group_exit_code & 0x7f) == process->sender.signal;
   if (raised_again || already_dying) return 0;
-  if (from_process) sender.pid = visible_pid((void*)bpf_get_current_task());
-  process->sender = sender;
+  process->sender = (struct lw_sender){.signal = signal};
+  if (!from_process) return 0;
+  struct task_struct* sender = (void*)bpf_get_current_task();
+  process->sender.pid = visible_pid(sender);
+  // Its title is only what it calls itself.
+  const void* program = BPF_CORE_READ(sender, mm, exe_file, f_path.dentry, d_name.name);
+  bpf_probe_read_kernel_str(process->sender.program, sizeof process->sender.program, program);
   return 0;
 }

@@ -53,7 +53,7 @@ static long climb_path(__u32 round, struct thread_scratch** state) {
 }
 
 // Fills scratch->path and returns its length. bpf_d_path is refused in tracepoints.
-VERIFIED_ONCE __u32 read_path(__u64 file_address) {
+static __always_inline __u32 read_path(__u64 file_address) {
   struct file* file = (void*)file_address;
   struct thread_scratch* scratch = own_scratch();
   if (!scratch || !file) return 0;

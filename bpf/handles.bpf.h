@@ -56,36 +56,29 @@ static __always_inline void forget_handles(struct watched_process* process, __u3
   bpf_loop(process->handle_chunks, forget_chunk, &tgid, 0);
 }
 
-// Brings one slot of the shadow in line with scratch->files.
-VERIFIED_ONCE int reconcile_slot(__u32 tgid, __u32 fd) {
-  struct watched_process* process = find_process(tgid);
-  struct shadow_chunk* chunk = find_chunk(tgid, fd / FDS_PER_CHUNK);
-  struct thread_scratch* scratch = own_scratch();
-  if (!process || !chunk || !scratch) return 0;
-
-  const __u32 slot = fd % FDS_PER_CHUNK;
-  const __u64 was = chunk->files[slot];
-  const __u64 file = scratch->files[slot];
-  chunk->files[slot] = file;
-  if (was == SLOT_REDIRECTED && file) return 0;
-  if (was > SLOT_FRESH) submit_number(LW_HANDLE_GONE, process, 0, fd);
-  if (!file) return 0;
-  scratch->handle.header = header_for(LW_HANDLE_SEEN, process, was == SLOT_FRESH ? chunk->openers[slot] : 0);
-  scratch->handle.fd = fd;
-  return submit_file(file);
-}
-
 struct chunk_scan {
-  struct shadow_chunk* chunk;
+  struct watched_process* process;
   struct thread_scratch* scratch;
-  __u32 tgid;
+  struct shadow_chunk* chunk;
   __u32 first_fd;
 };
 
-static long scan_slot(__u32 index, struct chunk_scan* scan) {
+// Brings one slot of the shadow in line with scratch->files. Calls nest 7 deep by the end of
+// the path walk, and older kernels allow only 8.
+static long reconcile_slot(__u32 index, struct chunk_scan* scan) {
   const __u32 slot = index % FDS_PER_CHUNK;
-  if (scan->chunk->files[slot] != scan->scratch->files[slot])
-    reconcile_slot(scan->tgid, scan->first_fd + slot);
+  const __u64 was = scan->chunk->files[slot];
+  const __u64 file = scan->scratch->files[slot];
+  if (was == file) return 0;
+  scan->chunk->files[slot] = file;
+  if (was == SLOT_REDIRECTED && file) return 0;
+  if (was > SLOT_FRESH) submit_number(LW_HANDLE_GONE, scan->process, 0, scan->first_fd + slot);
+  if (!file) return 0;
+  struct lw_handle_seen* record = &scan->scratch->handle;
+  record->header =
+      header_for(LW_HANDLE_SEEN, scan->process, was == SLOT_FRESH ? scan->chunk->openers[slot] : 0);
+  record->fd = scan->first_fd + slot;
+  submit_file(file);
   return 0;
 }
 
@@ -113,8 +106,8 @@ static long scan_chunk(__u32 index, struct table_scan* table) {
     difference |= chunk->files[slot] ^ scratch->files[slot];
     barrier_var(difference);  // or the compiler loads all 128 words first, and runs out of stack
   }
-  struct chunk_scan scan = {chunk, scratch, table->tgid, index * FDS_PER_CHUNK};
-  if (difference) bpf_loop(FDS_PER_CHUNK, scan_slot, &scan, 0);
+  struct chunk_scan scan = {table->process, scratch, chunk, index * FDS_PER_CHUNK};
+  if (difference) bpf_loop(FDS_PER_CHUNK, reconcile_slot, &scan, 0);
   return 0;
 }
 

@@ -38,12 +38,8 @@ static __always_inline __s64 rough_memory_bytes(struct mm_struct* mm) {
 
 // The same by plain loads, for the hook that runs on every fault. `mm` must be a typed pointer.
 static __always_inline __s64 rough_memory_bytes_fast(struct mm_struct* mm) {
-  if (HAS_ATOMIC_RSS) {
-    struct mm_struct___atomic* old = (void*)mm;
-    return (old->rss_stat.count[RSS_ANON].counter + old->rss_stat.count[RSS_SWAP].counter +
-            old->rss_stat.count[RSS_SHMEM].counter)
-           << page_shift;
-  }
+  // 6.1's verifier refuses plain loads from these atomics, but its hook fires 64 times less often.
+  if (HAS_ATOMIC_RSS) return rough_memory_bytes(mm);
   struct mm_struct___percpu* new = (void*)mm;
   return (new->rss_stat[RSS_ANON].count + new->rss_stat[RSS_SWAP].count + new->rss_stat[RSS_SHMEM].count)
          << page_shift;

@@ -16,6 +16,7 @@ enum {
   LW_MAX_ZOMBIES = 384,
   LW_MAX_SYSCALL = 512,
   LW_TITLE_BYTES = 16,
+  LW_PROGRAM_BYTES = 32,  // its name, without the folder
 };
 
 // Runs that the probes start by themselves have keys from here up; the agent's are below.
@@ -147,7 +148,7 @@ struct lw_program {
 struct lw_sender {
   __u32 signal;
   __u32 pid;
-  char title[LW_TITLE_BYTES];
+  char program[LW_PROGRAM_BYTES];
 };
 
 struct lw_exited {
@@ -250,7 +251,7 @@ struct lw_census_row {
   __u32 threads;
   __u32 forked_only;  // it has not executed, so it may share its parent's pages
   char title[LW_TITLE_BYTES];
-  char program[32];
+  char program[LW_PROGRAM_BYTES];
 };
 
 struct lw_memory_kill {

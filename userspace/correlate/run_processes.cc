@@ -89,10 +89,6 @@ void RunState::on(LiveProcess& process, const Event& event, const Exited& exited
   use(process, exited.usage, event);
   const bool killed_for_memory = process.record.ending.kind == EndingKind::oom_killed;
   if (!killed_for_memory || exited.ending.kind != EndingKind::signaled) process.record.ending = exited.ending;
-
-  Ending& ending = process.record.ending;
-  const LiveProcess* sender = ending.sender_pid ? find_process(*ending.sender_pid) : nullptr;
-  if (sender && !sender->program.path.empty()) ending.sender = base_name(sender->program.path);
   remove_process(process, event);
 }
 

@@ -46,7 +46,7 @@ Ending ending_of(const lw_exited& record) {
   Ending ending{record.oom_killed ? EndingKind::oom_killed : EndingKind::signaled, std::nullopt,
                 WTERMSIG(status)};
   if (!record.oom_killed && static_cast<int>(record.sender.signal) == ending.signal) {
-    ending.sender = text_of(record.sender.title);
+    ending.sender = text_of(record.sender.program);
     if (record.sender.pid != 0) ending.sender_pid = record.sender.pid;
   }
   return ending;
