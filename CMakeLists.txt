@@ -8,7 +8,8 @@ set(LEAKWATCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as addres
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -fstack-protector-strong")
+set(CMAKE_EXE_LINKER_FLAGS_RELEASE "-Wl,-z,relro,-z,now")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -33,6 +34,8 @@ add_subdirectory(bpf)
 # Data flows one way: a layer may use only those that come before it.
 leakwatch_add_layers(
   model codec settings kernel host runners correlate judge symbolize store render notify wire agent top cli)
+
+add_subdirectory(deploy)
 
 if(LEAKWATCH_TESTS)
   enable_testing()

@@ -1,2 +1,2 @@
 leakwatch_layer(agent USES model codec settings kernel host runners correlate judge symbolize store render notify wire
-                      spdlog::spdlog Threads::Threads)
+                      PkgConfig::libsystemd spdlog::spdlog Threads::Threads)

@@ -29,6 +29,7 @@ Fd open_stop_signals() {
 Agent::Agent(Parts parts)
     : role(parts.role),
       settings(std::move(parts.settings)),
+      settings_path(std::move(parts.settings_path)),
       probes(parts.probes),
       server(loop, std::move(parts.socket),
              role == AgentRole::service ? std::nullopt : std::optional(getuid())),
@@ -44,12 +45,15 @@ Agent::~Agent() {
   while (!duties_.empty()) duties_.pop_back();
 }
 
-void Agent::serve() {
+Result<> Agent::serve() {
+  for (const auto& duty : duties_) duty->on_start();
+  if (auto announced = server.announce(); !announced) return announced;
   loop.watch(probes.urgent_fd(), EPOLLIN | EPOLLET, [this](std::uint32_t) { drain_events(); });
   loop.watch(stop_signals_.get(), EPOLLIN, [this](std::uint32_t) { stop(); });
   tick_soon();
   loop.run();
   for (const auto& duty : duties_) duty->on_stop();
+  return {};
 }
 
 void Agent::stop() {

@@ -22,8 +22,9 @@ class Agent {
     AgentRole role = AgentRole::service;
     HostSettings settings;
     Probes& probes;
-    Database store;
+    StoreKeeper store;
     ListeningSocket socket;
+    std::string settings_path;  // empty for the default
   };
 
   // Block SIGTERM, SIGINT and SIGHUP first: threads inherit that.
@@ -31,7 +32,8 @@ class Agent {
   ~Agent();
 
   // Until SIGTERM or SIGINT, or until its one client has gone and that client's run has ended.
-  void serve();
+  Result<> serve();
+  bool is_stopping() const { return stopping_; }
 
   void drain_events();
 
@@ -58,6 +60,7 @@ class Agent {
 
   const AgentRole role;
   HostSettings settings;
+  const std::string settings_path;
   Probes& probes;
   Loop loop;
   Server server;

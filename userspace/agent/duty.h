@@ -14,6 +14,9 @@ class Duty {
 
   virtual ~Duty() = default;
 
+  // Once, when every duty exists and before any client can connect.
+  virtual void on_start() {}
+
   // `run` is null for an event of no run. Otherwise its state already has the event.
   virtual void on_event(const Event& /*event*/, WatchedRun* /*run*/) {}
 

@@ -30,20 +30,20 @@ Result<Fd> listen_at(const std::string& path) {
   });
 }
 
+std::string draft_of(const std::string& path) { return path + "~"; }
+
 // Anyone may connect. What each may then do follows from their credentials.
-Result<Fd> publish(const std::string& path) {
+Result<Fd> prepare(const std::string& path) {
   std::error_code ignored;
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   if (std::filesystem::create_directories(folder, ignored)) chmod(folder.c_str(), 0755);
   if (std::filesystem::exists(path, ignored) && !std::filesystem::is_socket(path, ignored)) {
     return fail(path + " is not a socket", "set LEAKWATCH_SOCKET to another path");
   }
-  const std::string draft = path + "~";
+  const std::string draft = draft_of(path);
   unlink(draft.c_str());
   return listen_at(draft).and_then([&](Fd endpoint) -> Result<Fd> {
-    if (chmod(draft.c_str(), 0666) != 0 || rename(draft.c_str(), path.c_str()) != 0) {
-      return fail_errno("cannot create " + path);
-    }
+    if (chmod(draft.c_str(), 0666) != 0) return fail_errno("cannot create " + path);
     return endpoint;
   });
 }
@@ -52,7 +52,7 @@ Result<Fd> publish(const std::string& path) {
 
 Result<ListeningSocket> ListeningSocket::open(const std::string& path) {
   if (reach_agent(path)) return fail("another agent listens on " + path, "stop it, or set LEAKWATCH_SOCKET");
-  return (path.starts_with('@') ? listen_at(path) : publish(path)).map([&](Fd endpoint) {
+  return (path.starts_with('@') ? listen_at(path) : prepare(path)).map([&](Fd endpoint) {
     return ListeningSocket(std::move(endpoint), path);
   });
 }
@@ -60,6 +60,11 @@ Result<ListeningSocket> ListeningSocket::open(const std::string& path) {
 ListeningSocket::ListeningSocket(Fd socket, std::string path)
     : socket_(std::move(socket)), path_(std::move(path)) {
   if (const group* readers = getgrnam("leakwatch")) readers_gid_ = readers->gr_gid;
+}
+
+Result<> ListeningSocket::announce() {
+  if (path_.starts_with('@') || rename(draft_of(path_).c_str(), path_.c_str()) == 0) return {};
+  return fail_errno("cannot create " + path_);
 }
 
 ListeningSocket::~ListeningSocket() {

@@ -16,12 +16,15 @@ struct Peer {
   bool may_control(unsigned owner_uid) const { return viewer.uid == 0 || viewer.uid == owner_uid; }
 };
 
-// The agent's listening socket. Its file appears only once it accepts, and goes when it does.
+// The agent's listening socket. Its file tells others that the agent is ready, and goes when it does.
 class ListeningSocket {
  public:
   static Result<ListeningSocket> open(const std::string& path);
   ListeningSocket(ListeningSocket&&) = default;
   ~ListeningSocket();
+
+  // Makes the file appear.
+  Result<> announce();
 
   int fd() const { return socket_.get(); }
   std::optional<std::pair<Fd, Peer>> accept() const;

@@ -13,6 +13,7 @@ namespace leakwatch {
 namespace {
 
 constexpr int kRunIdDigits = 10;
+constexpr std::ptrdiff_t kMaxRunsPerUser = 256;  // so that one user cannot fill the probes' table
 
 Run completed(Run run) {
   if (run.id.empty()) run.id = random_id(kRunIdDigits);
@@ -36,11 +37,16 @@ void add_losses(Run& run, const std::map<std::string, std::int64_t>& losses) {
 Runs::Runs(Agent& agent) : agent_(agent), judge_(agent.loop, "judge") {}
 
 Result<WatchedRun*> Runs::begin(NewRun wanted) {
+  const unsigned uid = wanted.description.uid;
+  const auto owner = [](const auto& entry) { return entry.second->state.description().uid; };
+  if (uid != 0 && std::ranges::count(open_, uid, owner) >= kMaxRunsPerUser) {
+    return fail(fmt::format("{} of this user's runs are being watched already", kMaxRunsPerUser));
+  }
   const RunKey key = wanted.key != 0 ? wanted.key : next_key_++;
   if (const auto opened = agent_.probes.open_run(key); !opened) return fail(opened.error());
-  const std::shared_ptr<WatchedRun> run(
-      new WatchedRun{key, RunState(completed(std::move(wanted.description)), monotonic_now()),
-                     under_host(agent_.settings.run, std::move(wanted.settings)), wanted.root.pid});
+  const std::shared_ptr<WatchedRun> run(new WatchedRun{
+      key, RunState(completed(std::move(wanted.description)), wanted.started.value_or(monotonic_now())),
+      under_host(agent_.settings.run, std::move(wanted.settings)), wanted.root.pid});
   if (const auto tagged = agent_.probes.adopt(key, wanted.root); !tagged) {
     agent_.probes.close_run(key);
     return fail(tagged.error());

@@ -15,7 +15,8 @@ struct NewRun {
   Run description;       // the agent adds the id, the host and the time, where they are missing
   RunSettings settings;  // what the project and flags ask for, before the host has its say
   Adoption root;
-  RunKey key = 0;  // set only where the probes began the run
+  RunKey key = 0;                // set only where the probes began the run
+  std::optional<Nanos> started;  // if that was not just now
 };
 
 // The runs that are being watched, from their first process to their stored report.

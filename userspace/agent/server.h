@@ -29,6 +29,8 @@ class Server {
   // With `only_uid`, everyone else is turned away.
   Server(Loop& loop, ListeningSocket socket, std::optional<unsigned> only_uid);
 
+  Result<> announce() { return socket_.announce(); }
+
   void handle(std::string_view op, Handler handler) { handlers_.emplace(op, std::move(handler)); }
   void on_disconnect(std::function<void(ClientId)> handler) { on_disconnect_ = std::move(handler); }
 

@@ -1,12 +1,13 @@
 #include "agent/agent.h"
 
-#include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <csignal>
 
+#include "agent/logging.h"
 #include "agent/self_protection.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/private_agent.h"
 #include "kernel/requirements.h"
 #include "settings/settings.h"
@@ -17,6 +18,7 @@ namespace {
 
 struct AgentOptions {
   std::string config;
+  bool only_check = false;
   std::string private_socket;
   std::string state_directory = default_state_directory();
   std::vector<unsigned> user;  // a uid and a gid
@@ -29,15 +31,26 @@ void block_agent_signals() {
   pthread_sigmask(SIG_SETMASK, &signals, nullptr);
 }
 
+void log_store_fault(std::string_view fault) { spdlog::error("{}", fault); }
+
+Result<int> check_settings(const std::string& path) {
+  return load_host_settings(path).and_then(
+      [](const HostSettings&) { return deliver("", "The settings are valid.\n"); });
+}
+
 Result<int> run_agent(const AgentOptions& options) {
   const bool is_private = !options.private_socket.empty();
   block_agent_signals();
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("leakwatch"));
   auto settings = load_host_settings(options.config);
   if (!settings) return fail(settings.error());
 
   Detachment detachment = is_private ? Detachment::begin() : Detachment();
-  if (is_private) spdlog::set_level(spdlog::level::off);
+  std::optional<ServiceLog> log;
+  if (is_private) {
+    spdlog::set_level(spdlog::level::off);
+  } else {
+    log.emplace(settings->log_level);
+  }
   auto probes = Probes::load();
   if (!probes) return fail(probes.error());
   protect_from_memory_pressure();
@@ -46,15 +59,15 @@ Result<int> run_agent(const AgentOptions& options) {
       return fail(became.error());
   }
 
-  auto store = open_store(options.state_directory);
+  auto store = StoreKeeper::open(options.state_directory, is_private ? print_notice : log_store_fault);
   if (!store) return fail(store.error());
   auto socket = ListeningSocket::open(is_private ? options.private_socket : default_socket_path());
   if (!socket) return fail(socket.error());
   {
     Agent agent({is_private ? AgentRole::for_one_client : AgentRole::service, std::move(*settings), **probes,
-                 std::move(*store), std::move(*socket)});
+                 std::move(*store), std::move(*socket), options.config});
     detachment.report_ready();
-    agent.serve();
+    if (const auto served = agent.serve(); !served) return fail(served.error());
   }
   detachment.report_store_closed();  // detaching uprobes takes long, and the client need not wait
   return 0;
@@ -67,11 +80,13 @@ Command agent_command(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("agent", "Watch the host, in the foreground");
   command.add_option("--config", options->config, fmt::format("Settings; {} by default", kHostSettingsPath))
       ->type_name("FILE");
+  command.add_flag("--check", options->only_check, "Only check the settings");
   // How PrivateAgent starts one. They are flags because sudo drops the environment.
   command.add_option("--private-socket", options->private_socket)->group("");
   command.add_option("--private-store", options->state_directory)->group("");
   command.add_option("--private-user", options->user)->expected(2)->group("");
-  return {&command, [options] { return run_agent(*options); }};
+  return {&command,
+          [options] { return options->only_check ? check_settings(options->config) : run_agent(*options); }};
 }
 
 }  // namespace leakwatch

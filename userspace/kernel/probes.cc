@@ -72,7 +72,7 @@ Result<> Probes::start() {
   ring_ = ring_buffer__new(bpf_map__fd(skeleton_->maps.ring), on_record, this, nullptr);
   if (!ring_) return refusal("cannot map the ring buffer");
 
-  own_libc_ = watch_libc(own_libc_path());
+  own_libc_ = open_own_libc().and_then([this](const Libc& libc) { return watch_libc(libc); });
   return attach_all("on_").map([&](Links attached) { cold_links_ = std::move(attached); });
 }
 
@@ -172,14 +172,17 @@ Result<std::vector<CensusRow>> Probes::census() {
 
 void Probes::set_discovering(bool discovering) { skeleton_->bss->discovering = discovering; }
 
-Result<Links> Probes::watch_libc(const std::string& path) const {
+Result<Links> Probes::watch_libc(const Libc& libc) const {
+  const auto calls = find_environment_calls(libc);
+  if (!calls) return fail(calls.error());
+  const std::string path = fmt::format("/proc/self/fd/{}", libc.file.get());
   Links links;
-  for (const std::string_view function : {"setenv", "unsetenv"}) {
-    const bpf_uprobe_opts options{
-        .sz = sizeof options, .bpf_cookie = function == "setenv", .func_name = function.data()};
+  for (const bool sets : {true, false}) {
+    const bpf_uprobe_opts options{.sz = sizeof options, .bpf_cookie = sets};
+    const std::uint64_t offset = sets ? calls->setenv_offset : calls->unsetenv_offset;
     if (!links.emplace_back(bpf_program__attach_uprobe_opts(skeleton_->progs.libc_environment, -1,
-                                                            path.c_str(), 0, &options))) {
-      return fail_errno(fmt::format("cannot put a uprobe on {} in {}", function, path));
+                                                            path.c_str(), offset, &options))) {
+      return fail_errno("cannot put a uprobe in " + libc.name);
     }
   }
   return links;

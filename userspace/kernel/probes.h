@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "kernel/libc.h"
 #include "model/event.h"
 #include "model/result.h"
 
@@ -74,8 +75,8 @@ class Probes {
   // Whether to report every exec on the host, and begin a run wherever pytest starts a test.
   void set_discovering(bool discovering);
 
-  // Hears pytest announce its tests in every process that uses this C library.
-  Result<Links> watch_libc(const std::string& path) const;
+  // Hears pytest announce its tests in every process that uses this C library. Any thread may call it.
+  Result<Links> watch_libc(const Libc& libc) const;
 
   // load() watches the C library that this program runs with. Only pytest without an adapter needs it.
   Result<> own_libc_status() const {
