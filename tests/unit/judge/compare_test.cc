@@ -93,11 +93,11 @@ using News = std::set<std::string>;
 }  // namespace
 
 TEST_CASE("no order of the tests, and no way to deal them out, fails a suite's own baseline") {
-  CHECK(rc::check([](std::uint32_t first, std::uint32_t second, std::uint8_t workers) {
+  CHECK(rc::check([](std::uint32_t first, std::uint32_t second, std::array<std::uint8_t, 2> workers) {
     const auto suite = old_leaky_suite();
-    RC_ASSERT(
-        news_in(shuffled_run(suite, second, 1 + workers % 6), shuffled_run(suite, first, 1 + workers % 6))
-            .empty());
+    RC_ASSERT(news_in(shuffled_run(suite, second, 1 + workers[0] % 6),
+                      shuffled_run(suite, first, 1 + workers[1] % 6))
+                  .empty());
   }));
 }
 

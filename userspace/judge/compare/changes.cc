@@ -36,12 +36,17 @@ bool blames_kept_memory(const Finding& finding) {
   return finding.kind == FindingKind::memory && !finding.tests.empty();
 }
 
-// The things that each worker sets up once, such as a log file, fall to one test in each.
-bool once_per_worker(const Finding& finding, const RunUsage& usage) {
-  std::unordered_set<int> pids;
-  return finding.tests.size() <= usage.workers &&
-         std::ranges::all_of(finding.tests,
-                             [&](const std::string& test) { return pids.insert(usage.of(test).pid).second; });
+// How a finding's culprits are spread over processes.
+struct Spread {
+  std::size_t processes = 0;
+  std::int64_t most_in_one = 0;
+};
+
+Spread spread_of(const Finding& finding, const RunUsage& usage) {
+  std::unordered_map<int, std::int64_t> culprits;
+  std::int64_t most = 0;
+  for (const std::string& test : finding.tests) most = std::max(most, ++culprits[usage.of(test).pid]);
+  return {culprits.size(), most};
 }
 
 // The same in a checkout, or a temporary folder, that is somewhere else.
@@ -193,16 +198,19 @@ class FindingMatcher {
     return still_grows ? Change::same : Change::fixed;
   }
 
-  // Old tests, dealt out so that more or fewer workers came to set the thing up.
+  // Each worker sets up its own pool or log file, and old tests were dealt out to more or fewer of them.
   bool another_worker_has_it(const FindingChange& change) const {
     const Finding& before = *change.before;
     const Finding& after = *change.after;
-    if (before.tests.empty() || !once_per_worker(before, was_) || !once_per_worker(after, now_)) return false;
-    if (before.tests.size() == after.tests.size() || after.tests.empty()) return false;
+    const Spread was = spread_of(before, was_);
+    const Spread now = spread_of(after, now_);
+    if (was.processes == now.processes || was.processes > was_.workers || now.processes > now_.workers)
+      return false;
+    if (before.tests.empty() || after.tests.empty()) return false;
     const auto each = [](const Finding& finding) {
       return finding.count.value_or(0) / std::ssize(finding.tests);
     };
-    return about_equal(each(before), each(after), 0) &&
+    return was.most_in_one == now.most_in_one && about_equal(each(before), each(after), 0) &&
            std::ranges::all_of(change.new_tests, [&](const std::string& test) { return was_.ran(test); });
   }
 
