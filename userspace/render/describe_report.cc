@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t kFindingsDescribed = 100;
 constexpr std::size_t kTestsPerFinding = 5;
+constexpr std::size_t kTestsFolded = 50;
 constexpr std::size_t kHeaviestTests = 10;
 
 std::string verdict_sentence(const Report& report) {
@@ -73,19 +74,27 @@ std::vector<std::string> blind_spots(const Run& run) {
   return items;
 }
 
-void add_finding(Document& document, const Finding& finding, std::size_t stacks_shown) {
+// A page can fold more of them away than paper should list.
+void add_culprits(Document& document, const std::vector<std::string>& tests, Medium medium) {
+  Bullets first;
+  Listing rest{.title =
+                   "and " + count_of(std::ssize(tests) - static_cast<int>(kTestsPerFinding), "more test")};
+  for (std::size_t i = 0; i < std::min(tests.size(), kTestsPerFinding + kTestsFolded); ++i) {
+    (i < kTestsPerFinding ? first.items : rest.lines).push_back(literal(tests[i]));
+  }
+  if (tests.size() > kTestsPerFinding + kTestsFolded) rest.lines.emplace_back("…");
+  if (!rest.lines.empty() && medium == Medium::paper) first.items.push_back(rest.title);
+  document.add_bullets("", std::move(first.items));
+  if (!rest.lines.empty() && medium == Medium::page) document.blocks.emplace_back(std::move(rest));
+}
+
+void add_finding(Document& document, const Finding& finding, Medium medium) {
+  const bool has_every_thread = finding.severity == Severity::fatal;
+  const std::size_t stacks_shown = has_every_thread ? 32 : medium == Medium::page ? 5 : 2;
   const auto say = [&](std::string text) { document.blocks.emplace_back(Paragraph{std::move(text)}); };
   document.blocks.emplace_back(Subheading{badge_of(finding.severity), headline_of(finding)});
   if (finding.one_of) say("It comes from one of these tests, which ran at once:");
-  std::vector<std::string> tests;
-  for (const std::string& test : finding.tests) {
-    if (tests.size() == kTestsPerFinding) {
-      tests.push_back("and " + count_of(std::ssize(finding.tests) - std::ssize(tests), "more test"));
-      break;
-    }
-    tests.push_back(literal(test));
-  }
-  document.add_bullets("", std::move(tests));
+  add_culprits(document, finding.tests, medium);
   if (!finding.victims.empty()) say("It harmed " + some_names(finding.victims, 3) + ".");
   if (finding.allowed_because) say("Allowed: " + literal(*finding.allowed_because));
   if (!finding.advice.empty()) say("Next: " + printable(finding.advice));
@@ -98,8 +107,7 @@ void add_findings(Document& document, const std::vector<Finding>& findings, Medi
   if (findings.empty()) return;
   document.blocks.emplace_back(Heading{"Findings"});
   for (std::size_t i = 0; i < std::min(findings.size(), kFindingsDescribed); ++i) {
-    const bool every_thread = findings[i].severity == Severity::fatal;
-    add_finding(document, findings[i], every_thread ? 32 : medium == Medium::page ? 5 : 2);
+    add_finding(document, findings[i], medium);
   }
   if (findings.size() <= kFindingsDescribed) return;
   Table rest{.columns = {"Severity", "Finding", "From"}};

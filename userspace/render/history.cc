@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "codec/json.h"
 #include "codec/report.h"
 #include "render/json.h"
@@ -15,7 +17,8 @@ std::string shifts_of(const HistoryEntry& entry) {
   for (const LevelShift& shift : entry.shifts) {
     const auto format = shift.figure.ends_with("_bytes") ? format_size : format_count;
     const std::string_view word = shift.figure.substr(0, shift.figure.find('_'));
-    parts.push_back(fmt::format("{} {} → {}", word, format(shift.before), format(shift.after)));
+    parts.push_back(fmt::format("{} {} → {}{}", word, format(shift.before), format(shift.after),
+                                shift.lasted ? "" : " for one run"));
   }
   return joined_with_and(parts);
 }
@@ -24,8 +27,12 @@ std::string short_commit(const Run& run) { return literal(run.job.commit.substr(
 
 // Only the commits between two runs can be blamed, so both ends are named.
 std::string latest_change(std::span<const HistoryEntry> entries) {
+  const auto lasts = [](const HistoryEntry& entry) {
+    return std::ranges::any_of(entry.shifts, &LevelShift::lasted);
+  };
+  const bool any_lasts = std::ranges::any_of(entries, lasts);
   for (std::size_t i = entries.size(); i-- > 1;) {
-    if (entries[i].shifts.empty()) continue;
+    if (any_lasts ? !lasts(entries[i]) : entries[i].shifts.empty()) continue;
     const Run& run = entries[i].run;
     const Run& previous = entries[i - 1].run;
     std::string where = "in run " + literal(run.id);
@@ -68,7 +75,10 @@ std::string history_json(std::string_view test, std::span<const HistoryEntry> en
   for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
     Json changes = Json::array();
     for (const LevelShift& shift : entry->shifts) {
-      changes.push_back({{"figure", shift.figure}, {"before", shift.before}, {"after", shift.after}});
+      changes.push_back({{"figure", shift.figure},
+                         {"before", shift.before},
+                         {"after", shift.after},
+                         {"lasted", shift.lasted}});
     }
     runs.push_back({{"run", entry->run},
                     {"finished", entry->finished},

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "codec/incident.h"
 #include "codec/json.h"
 #include "codec/report.h"
 #include "model/fd.h"
@@ -60,12 +61,19 @@ Result<> check_shape(const Json& json) {
     if (!json.contains(key)) return not_a_report(fmt::format("it has no \"{}\"", key));
   }
   if (!json["run"].contains("verdict")) return not_a_report("its run has no \"verdict\"");
-  for (const Json& finding : json["findings"]) {
-    if (!finding.contains("kind") || !finding.contains("severity")) {
-      return not_a_report("a finding has no \"kind\" or no \"severity\"");
-    }
-  }
   return {};
+}
+
+// The library says what type it wanted but not where, so each key is tried by itself to find out.
+template <typename Row>
+Row decode_row(const Json& json, std::string_view noun) {
+  if (auto row = decode<Row>(json)) return std::move(*row);
+  for (const auto& [key, value] : json.items()) {
+    if (decode<Row>(Json{{key, value}})) continue;
+    throw std::invalid_argument(
+        fmt::format("\"{}\" of {} cannot be {}", key, noun, shorten(dump(value), 60)));
+  }
+  return json.get<Row>();
 }
 
 // Takes each row of a long list out of the tree as soon as it is parsed, which keeps the tree small.
@@ -75,14 +83,18 @@ class RowCollector {
     if (depth > kDeepestReport) throw std::invalid_argument("it is nested too deeply");
     if (depth == 1 && event == Json::parse_event_t::key) list_ = parsed.get<std::string>();
     if (depth != 2 || event != Json::parse_event_t::object_end) return true;
-    if (list_ == "findings") return true;
     if (list_ == "tests") {
       if (!parsed.contains("name")) throw std::invalid_argument("a test has no \"name\"");
-      rows.tests.push_back(parsed.get<Test>());
+      rows.tests.push_back(decode_row<Test>(parsed, "a test"));
+    } else if (list_ == "findings") {
+      if (!parsed.contains("kind") || !parsed.contains("severity")) {
+        throw std::invalid_argument("a finding has no \"kind\" or no \"severity\"");
+      }
+      rows.findings.push_back(decode_row<Finding>(parsed, "a finding"));
     } else if (list_ == "processes") {
-      rows.processes.push_back(parsed.get<Process>());
+      rows.processes.push_back(decode_row<Process>(parsed, "a process"));
     } else if (list_ == "timeline") {
-      rows.timeline.push_back(parsed.get<Point>());
+      rows.timeline.push_back(decode_row<Point>(parsed, "a point"));
     } else {
       return list_ == "run";
     }
@@ -114,6 +126,25 @@ Result<std::string> read_bounded(const std::string& path) {
   return text;
 }
 
+Result<IncidentRecord> parse_incident(std::string_view text) {
+  auto record = parse_json(text).and_then([](const Json& json) -> Result<IncidentRecord> {
+    if (!json.contains("incident") || !json.contains("schema"))
+      return fail("it has no \"incident\" or no \"schema\"");
+    if (json["schema"] != kSchemaVersion) return fail("it has schema " + dump(json["schema"]));
+    return decode<IncidentRecord>(json);
+  });
+  if (record) return record;
+  return fail("is not a leakwatch incident: " + printable(shorten(record.error().message, 200)),
+              "make one with `leakwatch export --format json`");
+}
+
+auto about_file(const std::string& path) {
+  return [&path](Error error) {
+    error.message = fmt::format("{} {}", printable(path), error.message);
+    return error;
+  };
+}
+
 }  // namespace
 
 Result<Report> parse_report(std::string_view text) {
@@ -124,7 +155,9 @@ Result<Report> parse_report(std::string_view text) {
       return collector.keep(depth, event, parsed);
     });
     if (auto shape = check_shape(json); !shape) return fail(shape.error());
-    auto report = json.get<Report>();
+    decode_row<Run>(json["run"], "the run");
+    auto report = decode_row<Report>(json, "the report");
+    report.findings = std::move(collector.rows.findings);
     report.tests = std::move(collector.rows.tests);
     report.processes = std::move(collector.rows.processes);
     report.timeline = std::move(collector.rows.timeline);
@@ -141,10 +174,11 @@ Result<Report> parse_report(std::string_view text) {
 }
 
 Result<Report> read_report(const std::string& path) {
-  return read_bounded(path).and_then(parse_report).map_error([&](Error error) {
-    error.message = fmt::format("{} {}", printable(path), error.message);
-    return error;
-  });
+  return read_bounded(path).and_then(parse_report).map_error(about_file(path));
+}
+
+Result<IncidentRecord> read_incident(const std::string& path) {
+  return read_bounded(path).and_then(parse_incident).map_error(about_file(path));
 }
 
 }  // namespace leakwatch

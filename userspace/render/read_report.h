@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/incident.h"
 #include "model/report.h"
 #include "model/result.h"
 
@@ -15,5 +16,8 @@ Result<Report> parse_report(std::string_view text);
 
 // Likewise, with the file's name in the error. A pipe will do.
 Result<Report> read_report(const std::string& path);
+
+// Reads what `incident_json` wrote.
+Result<IncidentRecord> read_incident(const std::string& path);
 
 }  // namespace leakwatch

@@ -169,7 +169,7 @@ TEST_CASE("the tests that moved are those that changed, not those that came firs
   CHECK(comparison.total_before.handles_left - comparison.total_after.handles_left == 3);
 }
 
-TEST_CASE("history marks the run where a figure settled, not a blip") {
+TEST_CASE("history tells the run where a figure settled from a blip") {
   std::vector<HistoryEntry> entries;
   for (const Bytes mib : {20, 22, 300, 21, 19, 200, 205, 198, 20}) {
     entries.push_back({.usage = {.kept_bytes = mib * kMiB}, .finished = true});
@@ -177,9 +177,10 @@ TEST_CASE("history marks the run where a figure settled, not a blip") {
   find_level_shifts(entries);
   std::vector<int> marked;
   for (int i = 0; i < std::ssize(entries); ++i) {
-    if (!entries[i].shifts.empty()) marked.push_back(i);
+    if (std::ranges::any_of(entries[i].shifts, &LevelShift::lasted)) marked.push_back(i);
   }
   CHECK(marked == std::vector{5, 8});
+  CHECK_FALSE(entries[2].shifts.at(0).lasted);
   CHECK(entries[5].shifts.at(0).before == 21 * kMiB);
 }
 

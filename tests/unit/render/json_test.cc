@@ -53,7 +53,9 @@ TEST_CASE("a foreign file is called what it is") {
   CHECK(contains(refusal(incident_json({})), "an incident"));
   CHECK(contains(refusal(R"({"schema": 2})"), "has schema 2"));
   CHECK(contains(refusal(R"({"schema": 1, "run": {}, "tests": []})"), "no \"findings\""));
-  CHECK(contains(refusal(R"({"schema": 1, "run": {"verdict": "x"}, "tests": [], "findings": []})"), "'x'"));
+  CHECK(contains(refusal(R"({"schema": 1, "run": {"verdict": "x"}, "tests": [], "findings": []})"),
+                 R"("verdict" of the run cannot be "x")"));
+  CHECK(contains(refusal(R"({"tests": [{"name": "t", "kept_bytes": "n/a"}]})"), R"("kept_bytes" of a test)"));
   CHECK(contains(refusal("{\"a\": " + std::string(100'000, '[')), "nested too deeply"));
   CHECK(contains(read_report("/nonexistent/a.json").error().message, "/nonexistent/a.json cannot be opened"));
 }

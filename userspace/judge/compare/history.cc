@@ -20,8 +20,10 @@ void find_shifts_of(const std::vector<HistoryEntry*>& entries, std::string_view 
     const std::int64_t value = entries[i]->usage.*figure;
     const std::int64_t usual = level.empty() ? value : recent_median(level);
     if (!about_equal(value, usual, noise)) {
-      if (i + 1 < entries.size() && about_equal(entries[i + 1]->usage.*figure, usual, noise)) continue;
-      entries[i]->shifts.push_back({name, usual, value});
+      const bool lasted =
+          i + 1 == entries.size() || !about_equal(entries[i + 1]->usage.*figure, usual, noise);
+      entries[i]->shifts.push_back({name, usual, value, lasted});
+      if (!lasted) continue;
       level.clear();
     }
     level.push_back(value);

@@ -7,11 +7,12 @@
 
 namespace leakwatch {
 
-// A figure that settled at a new level.
+// A figure that clearly left its level.
 struct LevelShift {
   std::string_view figure;  // its JSON key
   std::int64_t before = 0;
   std::int64_t after = 0;
+  bool lasted = true;  // it was not back in the next run
 };
 
 // One test in one run.
@@ -22,7 +23,7 @@ struct HistoryEntry {
   std::vector<LevelShift> shifts;
 };
 
-// Fills in `shifts`. Entries come oldest first. A figure that is back in the next run did not shift.
+// Fills in `shifts`. Entries come oldest first.
 void find_level_shifts(std::vector<HistoryEntry>& entries);
 
 }  // namespace leakwatch
