@@ -13,7 +13,7 @@ constexpr std::array kRunnerRules = std::to_array<RunnerRule>({
     {"pytest", "pytest *"},
     {"pytest", "pytest-3 *"},
     {"pytest", "py.test *"},
-    {"pytest", "python* -u *-c import sys;exec(eval(sys.stdin.readline())) ", true},
+    {"pytest", "* -u *-c import sys;exec(eval(sys.stdin.readline())) ", true},
     {"unittest", "unittest *"},
     {"ctest", "ctest *"},
     {"go test", "go test *"},
