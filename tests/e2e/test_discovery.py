@@ -1,7 +1,6 @@
 """The service finds runs that nobody announced."""
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -20,8 +19,9 @@ def service(project):
 
 def test_a_plain_run_is_found_with_its_job_and_no_secret(project, service):
     service.start()
-    job = {"GITLAB_CI": "true", "CI_JOB_URL": "https://bot:hunter2@git.example/jobs/7", "CI_PROJECT_PATH": "a/b",
-           "CI_COMMIT_REF_NAME": "main", "CI_COMMIT_SHA": "abc123", "CI_JOB_TOKEN": "hunter2"}
+    job = {"GITLAB_CI": "true", "CI_JOB_URL": "https://bot:hunter2@git.example/jobs/7",
+           "CI_PROJECT_PATH": "a/b", "CI_COMMIT_REF_NAME": "main", "CI_COMMIT_SHA": "abc123",
+           "CI_JOB_TOKEN": "hunter2"}
     project.call(*PYTEST, "-o", "password=hunter2", env=project.env | job)
     report = service.report()
     assert names_in(report) == ALL_OF_LEAKY
@@ -72,7 +72,8 @@ def test_rules_add_runs_and_leave_others_alone(project, service):
     service.start()
     nightly = project.env | {"NIGHTLY": "yes"}
     script = "read -r; test -r /dev/null/leakwatch/1/begin/one; test -r /dev/null/leakwatch/1/end/one"
-    jobs = {name: project.start("bash", "-c", script, f"{service.word}-{name}", stdin=subprocess.PIPE, **options)
+    shell = ["bash", "-c", script]
+    jobs = {name: project.start(*shell, f"{service.word}-{name}", stdin=subprocess.PIPE, **options)
             for name, options in [("other-user", {"env": nightly}), ("other-variable", as_user(61001)),
                                   ("wanted", {"env": nightly, **as_user(61001)})]}
     service.wait_for_log(f"{service.word}-wanted")
@@ -128,7 +129,8 @@ def test_a_musl_container_is_heard_and_let_go_of(project, service):
         #include <stdio.h>
         #include <stdlib.h>
         int main(void) {  // announces a test as pytest does
-          char name[] = "PYTEST_CURRENT_TEST", setup[] = "test_leaks (setup)", end[] = "test_leaks (teardown)";
+          char name[] = "PYTEST_CURRENT_TEST",
+               setup[] = "test_leaks (setup)", end[] = "test_leaks (teardown)";
           getchar();
           setenv(name, setup, 1);
           getchar();
@@ -144,7 +146,7 @@ def test_a_musl_container_is_heard_and_let_go_of(project, service):
     service.wait_for_log("watching /lib/ld-musl-x86_64.so.1")
 
     def count_uprobes():
-        return sum("perf_event" in str(fd.resolve()) for fd in Path(f"/proc/{service.agent.pid}/fd").iterdir())
+        return project.call("ls", "-l", f"/proc/{service.agent.pid}/fd").stdout.count("perf_event")
 
     while_in_use = count_uprobes()
     print(file=container.stdin, flush=True)
@@ -154,7 +156,7 @@ def test_a_musl_container_is_heard_and_let_go_of(project, service):
     wait_until(lambda: count_uprobes() < while_in_use)
 
 
-@pytest.mark.parametrize("command", [PYTEST, ["/usr/bin/python3", "-c", DISGUISED]], ids=["named", "disguised"])
+@pytest.mark.parametrize("command", [PYTEST, [PYTEST[0], "-c", DISGUISED]], ids=["named", "disguised"])
 def test_a_run_that_began_earlier_is_picked_up_as_partial(project, service, command):
     project.write("test_suite.py", PAUSING)
     suite = start_paused(project, *command, "-o", f"name={service.word}")

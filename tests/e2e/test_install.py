@@ -1,33 +1,34 @@
-"""What `cmake --install` leaves."""
+"""What `cmake --install` leaves, and the files for a cluster."""
 import yaml
 
 from harness import LEAKWATCH, ROOT
 
-
-def complete(project, script, *words):
-    call = f'COMP_WORDS=(leakwatch "$@"); COMP_CWORD=$#; _leakwatch leakwatch "${{@: -1}}" "{words[-2:-1] and words[-2]}"'
-    return project.call("bash", "-c", f'source {script}; {call}; echo "${{COMPREPLY[@]}}"', "-", *words).stdout.split()
+COMPLETE = """
+    source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+    _leakwatch "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"
+"""
 
 
 def test_an_installed_tree_is_whole(project):
     prefix = project.base / "prefix"
-    for step in (["--build", LEAKWATCH.parent, "--target", "manual"], ["--install", LEAKWATCH.parent, "--prefix", prefix]):
-        assert project.call("cmake", *step).returncode == 0
-    program = prefix / "bin/leakwatch"
-    assert project.call(program, "agent", "--check", "--config", prefix / "share/leakwatch/leakwatch.yaml").returncode == 0
+    share, program = prefix / "share", prefix / "bin/leakwatch"
+    assert project.call("cmake", "--build", LEAKWATCH.parent, "--target", "manual").returncode == 0
+    assert project.call("cmake", "--install", LEAKWATCH.parent, "--prefix", prefix).returncode == 0
+    checked = project.call(program, "agent", "--check", "--config", share / "leakwatch/leakwatch.yaml")
+    assert checked.returncode == 0, checked.stderr
     assert f"ExecStart={program} agent\n" in (prefix / "lib/systemd/system/leakwatch.service").read_text()
 
-    manual = (prefix / "share/man/man1/leakwatch.1").read_text()
-    assert ".SS doctor" in manual and r"\-\-max\-memory SIZE" in manual
+    manual = (share / "man/man1/leakwatch.1").read_text().splitlines()
+    assert {".SS doctor", r"\-\-max\-memory SIZE", r"\-\-fail\-on leak|suspect|note"} <= set(manual)
 
-    script = prefix / "share/bash-completion/completions/leakwatch"
-    assert complete(project, script, "doc") == ["doctor"]
-    assert complete(project, script, "run", "--max-m") == ["--max-memory"]
-    assert complete(project, script, "run", "--fail-on", "s") == ["suspect"]
+    script = share / "bash-completion/completions/leakwatch"
+    for typed, offered in [("doc", "doctor"), ("run --max-m", "--max-memory"), ("run --fail-on l", "leak")]:
+        assert project.call("bash", "-c", COMPLETE, script, program, *typed.split()).stdout == offered + "\n"
 
 
-def test_the_daemonset_holds_valid_settings(project):
-    documents = {item["kind"]: item for item in yaml.safe_load_all((ROOT / "deploy/container/daemonset.yaml").read_text())}
+def test_the_daemonset_holds_valid_settings_and_this_version(project):
+    manifest = (ROOT / "deploy/container/daemonset.yaml").read_text()
+    documents = {document["kind"]: document for document in yaml.safe_load_all(manifest)}
     settings = project.write("host.yaml", documents["ConfigMap"]["data"]["leakwatch.yaml"])
     assert project.leakwatch("agent", "--check", "--config", settings).returncode == 0
     (agent,) = documents["DaemonSet"]["spec"]["template"]["spec"]["containers"]

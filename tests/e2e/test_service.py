@@ -6,7 +6,6 @@ import signal
 import socket
 import sqlite3
 import struct
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -101,7 +100,7 @@ def test_bad_clients_and_a_flood_of_markers_harm_no_other_run(project, service):
         flood = project.compile_c("""
             #include <unistd.h>
             int main(void) { for (int i = 0; i < 400000; i++) access("/dev/null/leakwatch/1/end/x", 0); }""")
-        flooding = project.start(service.program, "run", "--", flood, stderr=subprocess.DEVNULL, **as_user(61003))
+        flooding = project.start(service.program, "run", "--", flood, **as_user(61003))
         watched = service.call("run", "--", *PYTEST, **ALICE)
         assert flooding.wait() == watched.returncode == 0
     report = service.ask("report", "--format", "json", **ALICE)
@@ -191,8 +190,8 @@ def test_a_full_disk_stops_no_watching_and_storing_resumes(project, service, ful
     state = project.base / "state"
     state.mkdir()
     fill = "head -c 9M /dev/zero >$0/filler; " if full_from_the_start else ""
-    agent = project.start("unshare", "--mount", "sh", "-c", f'mount -t tmpfs -o size=8M disk $0; {fill} exec "$@"',
-                          state, LEAKWATCH, "agent", stderr=subprocess.DEVNULL)
+    script = f'mount -t tmpfs -o size=8M disk $0; {fill} exec "$@"'
+    agent = project.start("unshare", "--mount", "sh", "-c", script, state, LEAKWATCH, "agent")
     wait_until(Path(project.env["LEAKWATCH_SOCKET"]).exists)
     filler = f"/proc/{agent.pid}/root{state}/filler"
     assert "No space left" in project.call("sh", "-c", f"head -c 9M /dev/zero >>{filler}").stderr
