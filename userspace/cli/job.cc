@@ -32,7 +32,7 @@ Result<std::vector<Report>> live_reports_of(const Job& job) {
       });
 }
 
-Result<Report> report_of_job(const Job& job) {
+Result<std::vector<Report>> reports_of_job(const Job& job) {
   auto reports = live_reports_of(job);
   if (!reports) return fail(reports.error());
   const std::string live_ids = reports->empty() ? "" : reports->front().run.id;
@@ -45,11 +45,7 @@ Result<Report> report_of_job(const Job& job) {
     if (!report) return fail(report.error());
     reports->push_back(std::move(*report));
   }
-  if (!reports->empty()) return merge_reports(std::move(*reports));
-  Report none{.run = {.id = "none", .job = job}};
-  none.run.gaps = {
-      "no run of this job was recorded; `leakwatch doctor` tells whether the service is watching"};
-  return none;
+  return reports;
 }
 
 Result<int> conclude_job(const ConclusionOptions& options) {
@@ -58,9 +54,19 @@ Result<int> conclude_job(const ConclusionOptions& options) {
     return fail("this is not a CI job: none of the variables that identify one is set",
                 "outside CI, use `leakwatch report`");
   }
-  return Conclusion::prepare(options).and_then([&](const Conclusion& conclusion) {
-    return report_of_job(job).map([&](const Report& report) { return conclusion.draw(report, 0); });
-  });
+  const auto conclusion = Conclusion::prepare(options);
+  if (!conclusion) return fail(conclusion.error());
+  auto reports = reports_of_job(job);
+  if (!reports) return fail(reports.error());
+  if (!reports->empty()) return conclusion->draw(merge_reports(std::move(*reports)), 0);
+
+  const std::string none =
+      "no run of this job was recorded; `leakwatch doctor` tells whether the service is watching";
+  if (conclusion->has_gate() || !options.outputs.empty()) {
+    return conclusion->draw({.run = {.id = "none", .gaps = {none}, .job = job}}, 0);
+  }
+  print_notice(none);  // a hook comes to every job, and many have no tests
+  return 0;
 }
 
 }  // namespace

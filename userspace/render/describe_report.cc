@@ -155,6 +155,7 @@ Document describe_report(const Report& report, Medium medium) {
   add_findings(document, report.findings, medium);
   if (medium == Medium::paper) document.add_table("Highest peaks", heaviest_tests(report.tests));
   std::vector<std::string> unused;
+  unused.reserve(report.unused_allowances.size());
   for (const std::string& allowance : report.unused_allowances) unused.push_back(literal(allowance));
   document.add_bullets("Allowances that matched nothing", std::move(unused));
   return document;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "codec/json.h"
 #include "codec/report.h"
@@ -53,16 +54,16 @@ std::string latest_change(std::span<const HistoryEntry> entries) {
 Document describe_history(std::string_view test, std::span<const HistoryEntry> entries) {
   Table table{
       .columns = {"Began (UTC)", "Run", "Branch", "Commit", "Peak", "Kept", "Handles left", "Change"}};
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-    std::string change = shifts_of(*entry);
-    if (!entry->finished) change += change.empty() ? "did not finish" : "; did not finish";
-    table.rows.push_back({{utc_date(entry->run.started_at).substr(0, 16)},
-                          {literal(entry->run.id)},
-                          {literal(entry->run.job.branch, 30)},
-                          {short_commit(entry->run)},
-                          size_cell(entry->usage.peak_bytes),
-                          size_cell(entry->usage.kept_bytes),
-                          count_cell(entry->usage.handles_left),
+  for (const HistoryEntry& entry : std::views::reverse(entries)) {
+    std::string change = shifts_of(entry);
+    if (!entry.finished) change += change.empty() ? "did not finish" : "; did not finish";
+    table.rows.push_back({{utc_date(entry.run.started_at).substr(0, 16)},
+                          {literal(entry.run.id)},
+                          {literal(entry.run.job.branch, 30)},
+                          {short_commit(entry.run)},
+                          size_cell(entry.usage.peak_bytes),
+                          size_cell(entry.usage.kept_bytes),
+                          count_cell(entry.usage.handles_left),
                           {change}});
   }
   Document document{.title = literal(test, 1000), .story = {latest_change(entries)}};
@@ -72,19 +73,19 @@ Document describe_history(std::string_view test, std::span<const HistoryEntry> e
 
 std::string history_json(std::string_view test, std::span<const HistoryEntry> entries) {
   Json runs = Json::array();
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+  for (const HistoryEntry& entry : std::views::reverse(entries)) {
     Json changes = Json::array();
-    for (const LevelShift& shift : entry->shifts) {
+    for (const LevelShift& shift : entry.shifts) {
       changes.push_back({{"figure", shift.figure},
                          {"before", shift.before},
                          {"after", shift.after},
                          {"lasted", shift.lasted}});
     }
-    runs.push_back({{"run", entry->run},
-                    {"finished", entry->finished},
-                    {"peak_bytes", entry->usage.peak_bytes},
-                    {"kept_bytes", entry->usage.kept_bytes},
-                    {"handles_left", entry->usage.handles_left},
+    runs.push_back({{"run", entry.run},
+                    {"finished", entry.finished},
+                    {"peak_bytes", entry.usage.peak_bytes},
+                    {"kept_bytes", entry.usage.kept_bytes},
+                    {"handles_left", entry.usage.handles_left},
                     {"changes", std::move(changes)}});
   }
   return dump({{"schema", kSchemaVersion}, {"test", test}, {"runs", std::move(runs)}}, 1) + '\n';

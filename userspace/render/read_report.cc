@@ -32,7 +32,8 @@ std::string reason_of(const std::exception& error) {
 // The files that are most often given by mistake.
 Result<> check_opening(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") || contains(text.substr(0, 2), {"", 1})) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
+      text.substr(0, 2).find('\0') != text.npos) {
     return fail("is in UTF-16, or is not text", "save it as UTF-8");
   }
   if (text.starts_with("\x1f\x8b") || text.starts_with("PK\x03\x04")) {

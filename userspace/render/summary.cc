@@ -108,7 +108,7 @@ class SummaryWriter {
 
   static std::string culprits(const Finding& finding) {
     const auto& tests = finding.tests;
-    const std::string first = (finding.one_of ? "in one of " : "in ") + quoted_name(tests.front());
+    std::string first = (finding.one_of ? "in one of " : "in ") + quoted_name(tests.front());
     if (tests.size() == 1) return first;
     if (tests.size() == 2) return fmt::format("{} and {}", first, quoted_name(tests.back()));
     return fmt::format("{} and {} more", first, format_count(std::ssize(tests) - 1));

@@ -5,6 +5,7 @@
 
 #include "kernel/files.h"
 #include "model/text.h"
+#include "render/own_frame.h"
 #include "render/phrases.h"
 
 namespace leakwatch {
@@ -43,10 +44,6 @@ std::optional<int> line_of_test(std::string_view source, std::string_view name) 
   return 1 + std::ranges::count(source.substr(0, at), '\n');
 }
 
-bool is_installed_code(std::string_view file) {
-  return contains(file, "-packages/") || contains(file, "node_modules/");
-}
-
 }  // namespace
 
 std::optional<SourcePlace> source_place_of(const Finding& finding, const std::string& directory,
@@ -58,13 +55,10 @@ std::optional<SourcePlace> source_place_of(const Finding& finding, const std::st
                          line_of_test(read_file(workspace / *file, kLargestSource).value_or(""), test)};
     }
   }
-  if (finding.stacks.empty()) return std::nullopt;
-  for (const Frame& frame : finding.stacks.front().frames) {
-    if (!frame.line || is_installed_code(frame.file)) continue;
-    if (const auto file = file_in_workspace(frame.file, directory, workspace))
-      return SourcePlace{*file, frame.line};
-  }
-  return std::nullopt;
+  const auto frame = own_frame(finding.stacks, directory);
+  const auto file =
+      frame && frame->line ? file_in_workspace(frame->file, directory, workspace) : std::nullopt;
+  return file ? std::optional(SourcePlace{*file, frame->line}) : std::nullopt;
 }
 
 }  // namespace leakwatch

@@ -74,7 +74,7 @@ export class Timeline {
 
   #listen() {
     this.view.onChange(() => this.#refresh());
-    new ResizeObserver(() => requestAnimationFrame(() => this.#redraw())).observe(this.plots);
+    addEventListener("resize", () => this.#redraw());
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#redraw());
     this.plots.addEventListener("pointerleave", () => this.#point(null));
     this.plots.addEventListener("blur", () => this.#point(null));
