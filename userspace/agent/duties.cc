@@ -5,12 +5,33 @@
 #include "agent/duties/client_runs.h"
 #include "agent/duties/headcount.h"
 #include "agent/duties/job_reports.h"
+#include "agent/duties/limit_watch.h"
+#include "agent/duties/memory_alerts.h"
 #include "agent/duties/shared_pages.h"
 #include "agent/duties/stalls.h"
 #include "agent/duties/stopper.h"
 #include "agent/duties/store_queries.h"
 
 namespace leakwatch {
+namespace {
+
+void add_pressure_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
+  auto memory = std::make_unique<MemoryWatch>(agent);
+  auto black_box = std::make_unique<BlackBox>(agent, *memory);
+  auto incidents = std::make_unique<Incidents>(agent, *memory, *black_box);
+  auto alerts = std::make_unique<Alerts>(agent);
+  auto memory_alerts = std::make_unique<MemoryAlerts>(agent, *memory, *incidents, *alerts);
+  auto limits = std::make_unique<LimitWatch>(agent, *alerts);
+  // Within a tick: look, alert, bring the incidents up to date, and record all that.
+  duties.push_back(std::move(memory));
+  duties.push_back(std::move(memory_alerts));
+  duties.push_back(std::move(limits));
+  duties.push_back(std::move(incidents));
+  duties.push_back(std::move(black_box));
+  duties.push_back(std::move(alerts));
+}
+
+}  // namespace
 
 void add_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
   duties.push_back(std::make_unique<ClientRuns>(agent));
@@ -21,6 +42,7 @@ void add_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
   duties.push_back(std::make_unique<Ceilings>(agent));
   duties.push_back(std::make_unique<Stalls>(agent));
   duties.push_back(std::make_unique<Stopper>(agent));
+  add_pressure_duties(agent, duties);
 }
 
 }  // namespace leakwatch

@@ -14,6 +14,8 @@ class CgroupMemoryReader {
   // Absent if the group is gone, or has no limit below the host's memory.
   std::optional<MemorySample> read(const MemorySample& host);
 
+  bool is_gone() { return usage_ && !usage_.read_number(); }
+
  private:
   void read_v1(MemorySample& sample);
   void read_v2(MemorySample& sample);

@@ -33,6 +33,26 @@ CREATE INDEX tests_by_name ON tests (name);
 
 CREATE TABLE checkpoints (id TEXT PRIMARY KEY, started_at REAL NOT NULL, checkpoint TEXT NOT NULL);
 CREATE TRIGGER run_stored AFTER INSERT ON runs BEGIN DELETE FROM checkpoints WHERE id = NEW.id; END;
+
+-- The black box. Times are seconds on the monotonic clock of a boot; `epoch` makes them Unix times.
+CREATE TABLE recorders (
+  source TEXT PRIMARY KEY, host TEXT NOT NULL, boot_id TEXT NOT NULL, pid INTEGER NOT NULL,
+  total_bytes INTEGER NOT NULL, swap_total_bytes INTEGER NOT NULL, seen REAL NOT NULL, epoch REAL NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE recordings (
+  number INTEGER PRIMARY KEY,
+  source TEXT NOT NULL, epoch REAL NOT NULL, first REAL NOT NULL, last REAL NOT NULL,
+  bytes INTEGER NOT NULL, recording TEXT NOT NULL
+);
+
+CREATE TABLE incidents (
+  number INTEGER PRIMARY KEY,
+  id TEXT NOT NULL UNIQUE,
+  source TEXT NOT NULL, epoch REAL NOT NULL, first REAL NOT NULL,
+  last REAL,  -- null while it is open
+  incident TEXT NOT NULL
+);
 )sql";
 
 constexpr std::array kMigrations{kVersion1};

@@ -13,6 +13,7 @@
 #include "store/runs.h"
 #include "wire/address.h"
 #include "wire/connection.h"
+#include "wire/incident_queries.h"
 
 namespace leakwatch {
 namespace {
@@ -44,9 +45,9 @@ Result<std::string> answer_history(Database& database, const Viewer& viewer, con
 }
 
 constexpr std::array kQueries{
-    Query{"leftovers", answer_leftovers},
-    Query{"runs", answer_runs},
-    Query{"report", answer_report},
+    Query{"leftovers", answer_leftovers}, Query{"runs", answer_runs},
+    Query{"report", answer_report},       Query{"incidents", answer_incidents},
+    Query{"incident", answer_incident},   Query{"recording", answer_recording},
     Query{"history", answer_history},
 };
 

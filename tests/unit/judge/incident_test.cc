@@ -47,7 +47,7 @@ TEST_CASE("incident: several kills are one incident, of the worst kind, with the
   open.note_kill(1s, {.pid = 5}, Party{.pid = 1});
   open.note_kill(2s, {.pid = 5}, std::nullopt);
   open.note_kill(50s, {.pid = 6}, Party{.pid = 2});
-  open.note_guard(51s, test_holding("stalled", 0, 0), {{}});
+  open.note_guard(51s, test_holding("stalled", 0, 0), std::nullopt);
   CHECK(open.incident().kind == IncidentKind::oom_kill);
   CHECK(open.incident().victims.size() == 2);
   CHECK(open.incident().trigger->pid == 1);
@@ -146,8 +146,15 @@ IncidentRecord record_of_two_users() {
           .tests = {{.run = "theirs", .name = "secret"}, {.run = "mine", .name = "my_test"}}};
 }
 
+std::optional<IncidentRecord> record_for(const IncidentRecord& record, unsigned uid) {
+  const auto incident = as_seen_by(record.incident, uid);
+  if (!incident) return std::nullopt;
+  const Recording seen = as_seen_by(Recording{record.holders, record.timeline, record.tests}, uid);
+  return IncidentRecord{*incident, seen.holders, seen.timeline, seen.tests};
+}
+
 TEST_CASE("privacy: a user sees their own part, and only the size of the rest") {
-  const IncidentRecord seen = as_seen_by(record_of_two_users(), 1000).value();
+  const IncidentRecord seen = record_for(record_of_two_users(), 1000).value();
   const Party& culprit = seen.incident.culprits.at(0);
   CHECK(
       (!culprit.run && !culprit.test && culprit.handles.empty() && culprit.pid == 0 && culprit.bytes == 70));
@@ -161,16 +168,16 @@ TEST_CASE("privacy: a user sees their own part, and only the size of the rest") 
   CHECK(seen.timeline.at(0).shares.at(0).bytes == 80);
   CHECK(seen.tests.size() == 1);
 
-  CHECK(as_seen_by(record_of_two_users(), 1001)->incident.stacks.size() == 1);
-  CHECK(as_seen_by(record_of_two_users(), 0)->tests.size() == 2);
+  CHECK(record_for(record_of_two_users(), 1001)->incident.stacks.size() == 1);
+  CHECK(record_for(record_of_two_users(), 0)->tests.size() == 2);
 }
 
 TEST_CASE("privacy: another user's cgroup is not shown at all") {
   IncidentRecord record = record_of_two_users();
-  CHECK(as_seen_by(record, 1002));
+  CHECK(record_for(record, 1002));
   record.incident.scope = "/secret";
-  CHECK(!as_seen_by(record, 1002));
-  CHECK(as_seen_by(record, 1000));
+  CHECK(!record_for(record, 1002));
+  CHECK(record_for(record, 1000));
 }
 
 }  // namespace

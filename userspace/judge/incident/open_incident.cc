@@ -46,14 +46,19 @@ void OpenIncident::note_kill(Nanos now, Party victim, std::optional<Party> trigg
   if (!known && incident_.victims.size() < kMaxIncidentEvents) incident_.victims.push_back(std::move(victim));
 }
 
-void OpenIncident::note_guard(Nanos now, Holding culprit, std::vector<Stack> stacks) {
+void OpenIncident::note_guard(Nanos now, const Holding& culprit, std::optional<Party> victim) {
   troubled_at_ = now;
   incident_.kind = std::max(incident_.kind, IncidentKind::guard);
+  if (victim && incident_.victims.size() < kMaxIncidentEvents)
+    incident_.victims.push_back(std::move(*victim));
+  accuse(culprit, true);
+  rank();
+}
+
+void OpenIncident::note_stacks(std::vector<Stack> stacks) {
   for (Stack& stack : stacks) {
     if (incident_.stacks.size() < kMaxIncidentEvents) incident_.stacks.push_back(std::move(stack));
   }
-  accuse(culprit, true);
-  rank();
 }
 
 void OpenIncident::note_handles(const std::string& key, std::vector<HandleGroup> handles) {

@@ -24,8 +24,9 @@ class OpenIncident {
 
   void note_alert(Nanos now, Alert alert);
   void note_kill(Nanos now, Party victim, std::optional<Party> trigger);
-  void note_guard(Nanos now, Holding culprit, std::vector<Stack> stacks);
+  void note_guard(Nanos now, const Holding& culprit, std::optional<Party> victim);
   void note_handles(const std::string& key, std::vector<HandleGroup> handles);
+  void note_stacks(std::vector<Stack> stacks);
 
   bool blames_run(const std::string& run) const;
   std::vector<Holding> culprits() const;

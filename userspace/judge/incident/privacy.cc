@@ -23,7 +23,7 @@ bool involves_user(const Incident& incident, unsigned uid) {
 }
 
 // Everyone else's rows become one.
-void fold_foreign_holders(IncidentRecord& record, unsigned uid) {
+void fold_foreign_holders(Recording& record, unsigned uid) {
   Splicer visible;
   std::vector<int> index;
   for (const Holder& holder : record.holders) {
@@ -65,12 +65,8 @@ std::optional<Incident> as_seen_by(Incident incident, unsigned uid) {
   return incident;
 }
 
-std::optional<IncidentRecord> as_seen_by(IncidentRecord record, unsigned uid) {
+Recording as_seen_by(Recording record, unsigned uid) {
   if (uid == 0) return record;
-  auto incident = as_seen_by(std::move(record.incident), uid);
-  if (!incident) return std::nullopt;
-  record.incident = std::move(*incident);
-
   fold_foreign_holders(record, uid);
   std::set<std::string> own_runs;
   for (const Holder& holder : record.holders) {

@@ -34,9 +34,12 @@ std::int64_t total_held(const std::vector<LimitShare>& shares) {
 
 }  // namespace
 
+double limit_fullness(const Limit& limit) {
+  return limit.most > 0 ? static_cast<double>(limit.used) / static_cast<double>(limit.most) : 0;
+}
+
 std::optional<AlertLevel> limit_level(const Limit& limit) {
-  if (limit.most <= 0) return std::nullopt;
-  const double part = static_cast<double>(limit.used) / static_cast<double>(limit.most);
+  const double part = limit_fullness(limit);
   if (part < 0.8) return std::nullopt;
   return part < 0.95 ? AlertLevel::warning : AlertLevel::critical;
 }

@@ -16,6 +16,9 @@ struct LimitShare {
   std::int64_t count = 0;
 };
 
+// The part of it that is used.
+double limit_fullness(const Limit& limit);
+
 // A warning from 80% of the limit, critical from 95%.
 std::optional<AlertLevel> limit_level(const Limit& limit);
 

@@ -1,0 +1,51 @@
+#include "host/processes.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "model/fd.h"
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::size_t kCommandBytesRead = 4096;
+
+// A link reads "/a/path", "pipe:[12]" or "anon_inode:[eventfd]".
+Handle handle_of_link(std::string_view link) {
+  if (link.starts_with('/')) return {"file", repair_utf8(link)};
+  constexpr std::string_view kAnonymous = "anon_inode:";
+  if (link.starts_with(kAnonymous)) link.remove_prefix(kAnonymous.size());
+  if (link.starts_with('[')) link.remove_prefix(1);
+  return {repair_utf8(link.substr(0, link.find_first_of(":]")))};
+}
+
+}  // namespace
+
+Program read_program(int pid, const std::string& root) {
+  const std::string folder = fmt::format("{}/proc/{}/", root, pid);
+  std::error_code ignored;
+  Program program{.path = std::filesystem::read_symlink(folder + "exe", ignored)};
+  std::string words(kCommandBytesRead, '\0');
+  const Fd file(::open((folder + "cmdline").c_str(), O_RDONLY | O_CLOEXEC));
+  if (file && ::read(file.get(), words.data(), words.size()) > 0) {
+    for (const std::string_view word : split(words, '\0')) program.arguments.emplace_back(word);
+  }
+  return program;
+}
+
+std::vector<Handle> read_open_handles(int pid, std::size_t most, const std::string& root) {
+  std::vector<Handle> handles;
+  std::error_code error;
+  std::filesystem::directory_iterator entry(fmt::format("{}/proc/{}/fd", root, pid), error);
+  for (; !error && entry != end(entry) && handles.size() < most; entry.increment(error)) {
+    std::error_code closed;
+    const std::string link = std::filesystem::read_symlink(entry->path(), closed);
+    if (!closed) handles.push_back(handle_of_link(link));
+  }
+  return handles;
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/event.h"
+
+// What /proc shows of any process. These can wait on a process that is stuck, so keep them off the
+// agent's loop. What cannot be read is left empty.
+namespace leakwatch {
+
+// Its path and arguments, as raw bytes.
+Program read_program(int pid, const std::string& root = {});
+
+// The first `most` of its descriptors.
+std::vector<Handle> read_open_handles(int pid, std::size_t most, const std::string& root = {});
+
+}  // namespace leakwatch
