@@ -1,10 +1,11 @@
 #include "cli/commands.h"
+#include "cli/find_report.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "codec/incident.h"
 #include "codec/json.h"
-#include "model/text.h"
 #include "render/formats.h"
+#include "render/read_report.h"
 #include "wire/queries.h"
 
 namespace leakwatch {
@@ -16,21 +17,14 @@ struct ExportOptions {
   std::string output;
 };
 
-Format format_for_file(std::string_view path) {
-  const std::string name = to_lower(path);
-  if (name.ends_with(".html") || name.ends_with(".htm")) return Format::html;
-  if (name.ends_with(".md")) return Format::markdown;
-  return name.ends_with(".json") ? Format::json : Format::text;
-}
-
 Result<int> write_incident(const ExportOptions& options) {
   const Format format = options.format.value_or(format_for_file(options.output));
-  auto content = ask_store("incident", {{"incident", options.incident}});
-  if (format != Format::json) {
-    content = content.and_then(decode_text<IncidentRecord>).and_then([&](const IncidentRecord& record) {
-      return render_incident(record, format);
-    });
-  }
+  const auto render = [&](const IncidentRecord& record) { return render_incident(record, format); };
+  const auto stored = [&] { return ask_store("incident", {{"incident", options.incident}}); };
+  const auto content = names_a_file(options.incident) ? read_incident(options.incident).and_then(render)
+                       : format == Format::json
+                           ? stored()
+                           : stored().and_then(decode_text<IncidentRecord>).and_then(render);
   return content.and_then([&](const std::string& text) { return deliver(options.output, text); });
 }
 
@@ -39,7 +33,9 @@ Result<int> write_incident(const ExportOptions& options) {
 Command export_command(CLI::App& app) {
   auto options = std::make_shared<ExportOptions>();
   CLI::App& command = *app.add_subcommand("export", "Show one incident, with its timeline");
-  command.add_option("incident", options->incident, "The incident's id, or its start; the latest by default")
+  command
+      .add_option("incident", options->incident,
+                  "The incident's id or its start, or a JSON export; the latest by default")
       ->type_name("INCIDENT");
   add_choice<Format>(command, "--format", options->format,
                      {Format::text, Format::json, Format::html, Format::markdown, Format::perfetto},
