@@ -7,6 +7,7 @@
 #include "agent/duties/job_reports.h"
 #include "agent/duties/limit_watch.h"
 #include "agent/duties/memory_alerts.h"
+#include "agent/duties/shared_memory_watch.h"
 #include "agent/duties/shared_pages.h"
 #include "agent/duties/stalls.h"
 #include "agent/duties/stopper.h"
@@ -39,6 +40,7 @@ void add_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
   duties.push_back(std::make_unique<JobReports>(agent));
   duties.push_back(std::make_unique<Headcount>(agent));
   duties.push_back(std::make_unique<SharedPages>(agent));
+  duties.push_back(std::make_unique<SharedMemoryWatch>(agent));
   duties.push_back(std::make_unique<Ceilings>(agent));
   duties.push_back(std::make_unique<Stalls>(agent));
   duties.push_back(std::make_unique<Stopper>(agent));

@@ -1,5 +1,6 @@
 #include "store/leftovers.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <csignal>
@@ -10,6 +11,7 @@
 #include "cli/output.h"
 #include "codec/json.h"
 #include "codec/report.h"
+#include "host/shared_memory.h"
 #include "kernel/machine.h"
 #include "model/text.h"
 #include "render/pile.h"
@@ -29,39 +31,74 @@ struct LeftoversOptions {
   bool json = false;
 };
 
+struct Leftover {
+  std::string run;
+  double run_started_at = 0;
+  std::optional<std::string> test;
+  int pid = 0;
+  std::string what;
+  Bytes bytes = 0;
+  std::optional<Identity> process;  // absent for shared memory
+  bool allowed = false;
+};
+
 std::optional<ProcessDirectory> still_running(const Leftover& leftover) {
-  auto process = ProcessDirectory::open({leftover.process.pid, leftover.process.born_ns});
+  auto process = leftover.process ? ProcessDirectory::open(*leftover.process) : std::nullopt;
   return process && process->has_live_thread() ? std::move(process) : std::nullopt;
 }
 
-// One that has since begun to run tests is a live run's now.
+std::vector<Leftover> still_there(const std::vector<RunLeftovers>& runs) {
+  const Fd root(open("/", O_PATH | O_CLOEXEC));
+  std::vector<Leftover> leftovers;
+  for (const auto& [run, started_at, processes, shared_memory] : runs) {
+    for (const Process& process : processes) {
+      Leftover leftover{run,
+                        started_at,
+                        process.test,
+                        process.pid,
+                        process.command,
+                        process.end_bytes,
+                        Identity{process.pid, process.born_ns},
+                        process.allowed};
+      if (still_running(leftover)) leftovers.push_back(std::move(leftover));
+    }
+    for (const SharedMemory& object : measure_shared_memory(shared_memory, std::array{root.get()})) {
+      const std::string what =
+          object.path.empty() ? fmt::format("System V segment {}", object.id) : object.path;
+      leftovers.push_back({run, started_at, object.test, object.pid, what, object.bytes});
+    }
+  }
+  return leftovers;
+}
+
+// A process that has since begun to run tests is a live run's now.
 Result<std::vector<Leftover>> outside_live_runs(std::vector<Leftover> leftovers) {
   auto agent = Connection::open(default_socket_path());
   if (!agent) return leftovers;
   std::vector<int> pids;
   pids.reserve(leftovers.size());
-  for (const Leftover& leftover : leftovers) pids.push_back(leftover.process.pid);
+  for (const Leftover& leftover : leftovers) pids.push_back(leftover.pid);
   return agent->ask("watched", {{"pids", pids}})
       .and_then(decode_text<std::set<int>>)
       .map([&](const std::set<int>& watched) {
-        std::erase_if(leftovers,
-                      [&](const Leftover& leftover) { return watched.contains(leftover.process.pid); });
+        std::erase_if(leftovers, [&](const Leftover& leftover) {
+          return leftover.process && watched.contains(leftover.pid);
+        });
         return std::move(leftovers);
       });
 }
 
 Result<std::vector<Leftover>> find_leftovers(const std::string& run) {
   return ask_store("leftovers", {{"run", run}, {"boot_id", boot_id()}})
-      .and_then(decode_text<std::vector<Leftover>>)
-      .and_then([](std::vector<Leftover> leftovers) {
-        std::erase_if(leftovers, [](const Leftover& leftover) { return !still_running(leftover); });
-        return outside_live_runs(std::move(leftovers));
-      });
+      .and_then(decode_text<std::vector<RunLeftovers>>)
+      .map(still_there)
+      .and_then(outside_live_runs);
 }
 
-// Asks them to end, then makes them. Returns those that are still there.
+// Asks the processes to end, then makes them. Returns those that are still there. Files are never
+// removed: one in tmpfs may be a job's only copy of its results.
 std::vector<Leftover> end_leftovers(std::vector<Leftover> leftovers) {
-  std::erase_if(leftovers, [](const Leftover& leftover) { return leftover.process.allowed; });
+  std::erase_if(leftovers, [](const Leftover& leftover) { return !leftover.process || leftover.allowed; });
   for (const int signal : {SIGTERM, SIGKILL}) {
     for (const Leftover& leftover : leftovers) {
       if (const auto process = still_running(leftover)) process->send(signal);
@@ -76,20 +113,20 @@ std::vector<Leftover> end_leftovers(std::vector<Leftover> leftovers) {
 }
 
 std::string_view state_of_leftover(const Leftover& leftover) {
-  if (leftover.process.allowed) return "allowed";
+  if (!leftover.process) return "left";
+  if (leftover.allowed) return "allowed";
   return still_running(leftover) ? "running" : "removed";
 }
 
 std::string leftovers_as_json(const std::vector<Leftover>& leftovers) {
   Json list = Json::array();
   for (const Leftover& leftover : leftovers) {
-    const Process& process = leftover.process;
-    list.push_back({{"kind", "process"},
+    list.push_back({{"kind", leftover.process ? "process" : "tmpfs"},
                     {"run", leftover.run},
-                    {"test", process.test},
-                    {"pid", process.pid},
-                    {"what", process.command},
-                    {"bytes", process.end_bytes},
+                    {"test", leftover.test},
+                    {"pid", leftover.pid},
+                    {"what", leftover.what},
+                    {"bytes", leftover.bytes},
                     {"state", state_of_leftover(leftover)}});
   }
   return dump(list, 1) + "\n";
@@ -100,22 +137,19 @@ std::string table_of_leftovers(const std::vector<Leftover>& leftovers) {
   constexpr std::string_view kRow = "{:<10}  {:<7}  {:>7}  {:>9}  {:<40}  {}\n";
   std::string table = fmt::format(kRow, "RUN", "STATE", "PID", "MEMORY", "WHAT", "STARTED BY");
   for (const Leftover& leftover : leftovers) {
-    const Process& process = leftover.process;
-    table += fmt::format(kRow, printable(leftover.run), state_of_leftover(leftover), process.pid,
-                         format_size(process.end_bytes), printable(shorten(process.command, 40)),
-                         printable(process.test.value_or("no test")));
+    table += fmt::format(kRow, printable(leftover.run), state_of_leftover(leftover), leftover.pid,
+                         format_size(leftover.bytes),
+                         printable(leftover.process ? shorten(leftover.what, 40) : leftover.what),
+                         printable(leftover.test.value_or("no test")));
   }
   return table;
 }
 
 std::string trend_of_leftovers(const std::vector<Leftover>& leftovers) {
-  std::map<std::string, double> starts;
-  const auto runs = ask_store("runs", Json::object()).and_then(decode_text<std::vector<Run>>);
-  for (const Run& run : runs.value_or(std::vector<Run>())) starts[run.id] = run.started_at;
   std::vector<PiledThing> things;
-  for (const auto& [run, process] : leftovers) {
-    if (starts.contains(run))
-      things.push_back({starts[run], process.test.value_or(process.command), process.end_bytes});
+  things.reserve(leftovers.size());
+  for (const Leftover& leftover : leftovers) {
+    things.push_back({leftover.run_started_at, leftover.test.value_or(leftover.what), leftover.bytes});
   }
   return pile_trend(std::move(things));
 }

@@ -22,6 +22,7 @@ LEAKWATCH_DEFINE_JSON(Test, name, finished, outcome, parent, pid, start_seconds,
 LEAKWATCH_DEFINE_JSON(Ending, kind, status, signal, sender_pid, sender);
 LEAKWATCH_DEFINE_JSON(Process, pid, parent_pid, born_ns, program, command, title, test, start_seconds,
                       seconds, peak_bytes, end_bytes, peak_handles, ending, allowed);
-LEAKWATCH_DEFINE_JSON(Report, run, tests, findings, processes, timeline, unused_allowances);
+LEAKWATCH_DEFINE_JSON(SharedMemory, path, device, id, pid, test, bytes);
+LEAKWATCH_DEFINE_JSON(Report, run, tests, findings, processes, timeline, unused_allowances, shared_memory);
 
 }  // namespace leakwatch

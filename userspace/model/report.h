@@ -126,6 +126,16 @@ struct Process {
   bool allowed = false;  // it outlived the run, and an allowance covers that
 };
 
+// A tmpfs file or a System V segment that outlived the run. It takes memory, though no process holds it.
+struct SharedMemory {
+  std::string path;  // empty for a segment
+  std::uint32_t device = 0;
+  std::uint64_t id = 0;  // the file's inode, or the segment's id
+  int pid = 0;           // of its creator
+  std::optional<std::string> test;
+  Bytes bytes = 0;
+};
+
 struct Report {
   Run run;
   std::vector<Test> tests;        // in the order that they began
@@ -133,6 +143,7 @@ struct Report {
   std::vector<Process> processes;
   std::vector<Point> timeline;
   std::vector<std::string> unused_allowances;
+  std::vector<SharedMemory> shared_memory;  // largest first
 };
 
 }  // namespace leakwatch

@@ -9,25 +9,28 @@ namespace {
 
 // A run with no exit status is live, or went on after its agent had stopped.
 constexpr std::string_view kLeftovers = R"sql(
-SELECT runs.id, process.value FROM runs, json_each(detail, '$.processes') AS process
-WHERE (? OR uid = ?) AND ? IN ('', runs.id) AND run ->> 'boot_id' = ?
+SELECT id, started_at, detail FROM runs
+WHERE (? OR uid = ?) AND ? IN ('', id) AND run ->> 'boot_id' = ?
   AND run ->> 'exit_status' IS NOT NULL AND NOT run ->> 'live'
-  AND instr(detail, '"running"') AND process.value ->> '$.ending.kind' = 'running'
-ORDER BY started_at DESC, process.key
+  AND (instr(detail, '"running"') OR instr(detail, '"shared_memory":[{'))
+ORDER BY started_at DESC
 )sql";
 
 }  // namespace
 
-LEAKWATCH_DEFINE_JSON(Leftover, run, process);
+LEAKWATCH_DEFINE_JSON(RunLeftovers, run, started_at, processes, shared_memory);
 
-Result<std::vector<Leftover>> list_leftovers(Database& database, const Viewer& viewer,
-                                             const std::string& boot_id, const std::string& run_id) {
+Result<std::vector<RunLeftovers>> list_leftovers(Database& database, const Viewer& viewer,
+                                                 const std::string& boot_id, const std::string& run_id) {
   const Result<Run> only = run_id.empty() ? Run{} : find_run(database, viewer, run_id);
   if (!only) return fail(only.error());
-  std::vector<Leftover> leftovers;
+  std::vector<RunLeftovers> leftovers;
   const auto take = [&](const Row& row) {
-    return decode_text<Process>(row.text(1)).map([&](Process process) {
-      leftovers.push_back({std::string(row.text(0)), std::move(process)});
+    return decode_text<Report>(row.text(2)).map([&](Report detail) {
+      std::erase_if(detail.processes,
+                    [](const Process& process) { return process.ending.kind != EndingKind::running; });
+      leftovers.push_back({std::string(row.text(0)), row.real(1), std::move(detail.processes),
+                           std::move(detail.shared_memory)});
     });
   };
   return database

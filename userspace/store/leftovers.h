@@ -8,16 +8,18 @@
 
 namespace leakwatch {
 
-// A process that was still running when its run ended. It may have ended since.
-struct Leftover {
+// What was still there when one run ended. It may have gone since.
+struct RunLeftovers {
   std::string run;
-  Process process;
+  double started_at = 0;
+  std::vector<Process> processes;
+  std::vector<SharedMemory> shared_memory;
 };
 
-LEAKWATCH_DECLARE_JSON(Leftover);
+LEAKWATCH_DECLARE_JSON(RunLeftovers);
 
 // Of the runs of one boot that were seen to end, newest first; or of the one whose id starts so.
-Result<std::vector<Leftover>> list_leftovers(Database& database, const Viewer& viewer,
-                                             const std::string& boot_id, const std::string& run_id);
+Result<std::vector<RunLeftovers>> list_leftovers(Database& database, const Viewer& viewer,
+                                                 const std::string& boot_id, const std::string& run_id);
 
 }  // namespace leakwatch

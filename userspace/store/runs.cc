@@ -15,6 +15,7 @@ constexpr std::size_t kRunsSuggested = 5;
 std::string detail_of(const Report& report) {
   return dump({{"findings", report.findings},
                {"processes", report.processes},
+               {"shared_memory", report.shared_memory},
                {"timeline", report.timeline},
                {"unused_allowances", report.unused_allowances}});
 }

@@ -30,7 +30,7 @@ Result<std::string> answer_report(Database& database, const Viewer& viewer, cons
 
 Result<std::string> answer_leftovers(Database& database, const Viewer& viewer, const Json& arguments) {
   return list_leftovers(database, viewer, arguments.value("boot_id", ""), arguments.value("run", ""))
-      .map([](const std::vector<Leftover>& leftovers) { return dump(leftovers); });
+      .map([](const std::vector<RunLeftovers>& leftovers) { return dump(leftovers); });
 }
 
 Result<std::string> answer_history(Database& database, const Viewer& viewer, const Json& arguments) {
