@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# The tools that the benchmark measures beside leakwatch. None is installed, so no service starts.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/../../common.sh"
+
+for package in atop earlyoom; do
+  [[ -e $LEAKWATCH_TEST_CACHE/$package/usr/bin/$package ]] || unpack_package "$package" "$LEAKWATCH_TEST_CACHE/$package"
+done
+
+[[ -e $LEAKWATCH_TEST_CACHE/memray/bin/memray ]] ||
+  micromamba create --yes --quiet --prefix "$LEAKWATCH_TEST_CACHE/memray" --override-channels --channel conda-forge \
+    python=3.11 memray pytest networkx
