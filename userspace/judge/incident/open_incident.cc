@@ -11,6 +11,7 @@ constexpr std::size_t kMaxCulprits = 32;
 constexpr std::size_t kMaxAccused = 256;
 constexpr std::size_t kMaxIncidentEvents = 200;  // of each kind; the first ones tell the story
 constexpr Bytes kFirstPerLastCulprit = 10;       // who holds under a tenth of the worst is a bystander
+constexpr Bytes kFirstPerRunnerCulprit = 2;      // every runner grows as it starts
 constexpr Bytes kLeastCulprit = kMiB;
 
 // A test answers for all that it added, however long ago. Anything else may be large by right, and
@@ -109,7 +110,9 @@ void OpenIncident::rank() {
   ranked_.clear();
   for (std::size_t i = 0; i < order.size(); ++i) {
     const auto& [key, accused] = *order[i];
-    if (i < kMaxCulprits && (accused.proven || accused.weight >= heaviest / kFirstPerLastCulprit)) {
+    const bool of_a_runner = accused.party.run && !accused.party.test;
+    const Bytes least = heaviest / (of_a_runner ? kFirstPerRunnerCulprit : kFirstPerLastCulprit);
+    if (i < kMaxCulprits && (accused.proven || accused.weight >= least)) {
       incident_.culprits.push_back(accused.party);
       ranked_.push_back(key);
     } else if (i >= kMaxAccused) {
