@@ -9,6 +9,8 @@ namespace leakwatch {
 // A page draws the timeline and lists every test itself, so it asks for the document without them.
 enum class Medium { paper, page };
 
+constexpr std::size_t frames_for(Medium medium) { return medium == Medium::page ? 64 : 16; }
+
 Document describe_report(const Report& report, Medium medium);
 Document describe_incident(const IncidentRecord& record, Medium medium);
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -44,7 +45,7 @@ Cell process_cell(const Party& party) {
 
 Cell growth_cell(const Party& party) {
   const auto rate = static_cast<Bytes>(party.bytes_per_second);
-  return rate > 0 ? Cell{format_size(rate) + "/s", rate} : Cell{};
+  return rate > 0 && !party.test_finished ? Cell{format_size(rate) + "/s", rate} : Cell{};
 }
 
 Table culprit_table(const Incident& incident) {
@@ -93,7 +94,9 @@ Table alert_table(const Incident& incident) {
 
 Table handle_table(const Incident& incident) {
   Table table{.columns = {"Open", "Pattern", "Process"}};
+  std::set<int> listed;  // several culprits may be tests of one process
   for (const Party& party : incident.culprits) {
+    if (!listed.insert(party.pid).second) continue;
     for (const HandleGroup& group : party.handles) {
       if (table.rows.size() == kIncidentRows) return table;
       table.rows.push_back({count_cell(group.count), {literal(group.pattern)}, {process_of(party)}});
@@ -102,12 +105,28 @@ Table handle_table(const Incident& incident) {
   return table;
 }
 
-// Every holder at the moment of highest use, so that the rows add up to the host.
+// Where the runs were largest just before the first kill; or else the highest use since it began.
+const HostPoint& worst_point(const IncidentRecord& record) {
+  constexpr double kSecondsToDie = 2;
+  const double climax = climax_of(record);
+  const bool killed = !record.incident.victims.empty();
+  return *std::ranges::max_element(record.timeline, {}, [&](const HostPoint& point) {
+    const bool is_near = killed ? point.time <= climax && point.time >= climax - kSecondsToDie
+                                : point.time >= record.incident.started_at;
+    const auto is_run = [&](const Share& share) {
+      return share.holder >= 0 && share.holder < std::ssize(record.holders) &&
+             record.holders[share.holder].run;
+    };
+    Bytes in_runs = 0;
+    for (const Share& share : point.shares) in_runs += killed && is_run(share) ? share.bytes : 0;
+    return std::tuple(is_near, is_near ? in_runs : 0, point.swap_used_bytes - point.available_bytes);
+  });
+}
+
+// Every holder at one moment, so that the rows add up to the host.
 void add_holders(Document& document, const IncidentRecord& record) {
   if (record.timeline.empty()) return;
-  const HostPoint& worst = *std::ranges::max_element(record.timeline, {}, [](const HostPoint& point) {
-    return point.swap_used_bytes - point.available_bytes;
-  });
+  const HostPoint& worst = worst_point(record);
   std::vector<Share> shares = worst.shares;
   std::ranges::stable_sort(shares, std::greater(), &Share::bytes);
   Table table{.columns = {"Memory", "Handles", "Kind", "Holder", "Job"}};
@@ -166,7 +185,8 @@ Document describe_incident(const IncidentRecord& record, Medium medium) {
   if (medium == Medium::paper) document.add_table("Timeline", moment_table(record));
   document.add_table("The culprits' handles", handle_table(incident));
   if (!incident.stacks.empty()) document.blocks.emplace_back(Heading{"Stacks"});
-  for (const Stack& stack : first_rows(incident.stacks)) document.blocks.emplace_back(listing_of(stack));
+  for (const Stack& stack : first_rows(incident.stacks))
+    document.blocks.emplace_back(listing_of(stack, frames_for(medium)));
   return document;
 }
 

@@ -65,11 +65,11 @@ std::vector<std::string> blind_spots(const Run& run) {
   std::vector<std::string> items;
   if (run.events_lost > 0)
     items.push_back(count_of(run.events_lost, "event") + " lost: findings may be missing.");
-  for (const std::string& gap : run.gaps) items.push_back(printable(gap));
+  for (const std::string& gap : run.gaps) items.push_back(with_code_marked(gap));
   for (const RunnerView& runner : run.runners) {
     if (runner.finer.empty()) continue;
     items.push_back(
-        printable(fmt::format("{} was seen by {}: {}", runner.name, runner.resolution, runner.finer)));
+        with_code_marked(fmt::format("{} was seen by {}: {}", runner.name, runner.resolution, runner.finer)));
   }
   return items;
 }
@@ -97,9 +97,9 @@ void add_finding(Document& document, const Finding& finding, Medium medium) {
   add_culprits(document, finding.tests, medium);
   if (!finding.victims.empty()) say("It harmed " + some_names(finding.victims, 3) + ".");
   if (finding.allowed_because) say("Allowed: " + literal(*finding.allowed_because));
-  if (!finding.advice.empty()) say("Next: " + printable(finding.advice));
+  if (!finding.advice.empty()) say(with_code_marked(finding.advice));
   for (std::size_t i = 0; i < std::min(finding.stacks.size(), stacks_shown); ++i) {
-    document.blocks.emplace_back(listing_of(finding.stacks[i]));
+    document.blocks.emplace_back(listing_of(finding.stacks[i], frames_for(medium)));
   }
 }
 

@@ -45,7 +45,7 @@ std::string what_happened(const IncidentRecord& record) {
                        incident.victims.empty() ? "" : ", after the loss of " + victims_of(incident));
   }
   if (incident.kind == IncidentKind::guard) {
-    return fmt::format("{} leakwatch stopped {} on {}.", opening,
+    return fmt::format("{} leakwatch stopped {} on {}, because a limit was set.", opening,
                        incident.victims.empty() ? "a run" : victims_of(incident), place);
   }
   if (incident.victims.empty()) return fmt::format("{} {} ran out of memory.", opening, place);
@@ -61,7 +61,7 @@ std::string holding_of(const Party& culprit, const Incident& incident) {
   std::string text = format_size(culprit.bytes);
   if (incident.limit_bytes) {
     text += fmt::format(" against a limit of {}", format_size(*incident.limit_bytes));
-  } else if (incident.total_bytes > 0) {
+  } else if (incident.total_bytes > 0 && incident.kind != IncidentKind::guard) {
     text += fmt::format(" on a host with {}", format_size(incident.total_bytes));
   }
   if (culprit.bytes_per_second < kNoticeableGrowth) return text;
@@ -99,7 +99,7 @@ std::string who_caused_it(const Incident& incident) {
 
 std::string warning_given(const IncidentRecord& record) {
   const Incident& incident = record.incident;
-  if (incident.alerts.empty()) return "No alert came first";
+  if (incident.alerts.empty()) return "There was no alert";
   const double first = std::ranges::min(incident.alerts, {}, &Alert::time).time;
   const double lead = climax_of(record) - first;
   if (incident.kind == IncidentKind::pressure || lead <= 0) {

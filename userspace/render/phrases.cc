@@ -6,11 +6,11 @@
 #include <ctime>
 
 #include "model/text.h"
+#include "render/own_frame.h"
 
 namespace leakwatch {
 namespace {
 
-constexpr std::size_t kFramesListed = 64;
 constexpr double kLastSecondOfYear9999 = 253402300799;
 
 std::string utc_as(const char* layout, double unix_seconds) {
@@ -45,7 +45,7 @@ std::string stack_title(const Stack& stack) {
   }
   if (!stack.thread.empty()) title += " " + literal(stack.thread);
   if (stack.pid) title += fmt::format(" in pid {}", *stack.pid);
-  if (!stack.frames.empty()) title += ": " + literal(stack.frames.front().function, 80);
+  if (const auto frame = own_frame({&stack, 1}, "")) title += ": " + literal(frame->function, 80);
   if (!stack.language.empty()) title += fmt::format(" ({})", printable(stack.language));
   return title;
 }
@@ -110,10 +110,18 @@ Badge badge_of(Severity severity) {
   return {std::string(name_of(severity)), severity >= Severity::leak ? Tone::bad : milder};
 }
 
-Listing listing_of(const Stack& stack) {
+std::string with_code_marked(std::string_view advice) {
+  const auto open = advice.find('`');
+  const auto close = open == std::string_view::npos ? open : advice.find('`', open + 1);
+  if (close == std::string_view::npos) return printable(advice);
+  return printable(advice.substr(0, open)) + literal(advice.substr(open + 1, close - open - 1)) +
+         printable(advice.substr(close + 1));
+}
+
+Listing listing_of(const Stack& stack, std::size_t frames_listed) {
   Listing listing{.title = stack_title(stack)};
   for (const Frame& frame : stack.frames) {
-    if (listing.lines.size() == kFramesListed) {
+    if (listing.lines.size() == frames_listed) {
       listing.lines.push_back(count_of(std::ssize(stack.frames) - std::ssize(listing.lines), "more frame"));
       break;
     }

@@ -26,7 +26,10 @@ std::string job_of(const Job& job);               // "acme/shop main 1a2b3c4d"
 Badge badge_of(Verdict verdict);
 Badge badge_of(Severity severity);
 
-Listing listing_of(const Stack& stack);
+// Our own advice, with what it has between backticks as literals.
+std::string with_code_marked(std::string_view advice);
+
+Listing listing_of(const Stack& stack, std::size_t frames_listed = 16);
 
 // The file in a name such as "tests/test_db.py::test_saves". Empty where the name holds none.
 std::string_view file_of_test(std::string_view name);

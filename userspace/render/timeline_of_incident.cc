@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "model/text.h"
@@ -20,36 +19,62 @@ bool names_a_holder(const Share& share, const IncidentRecord& record) {
   return share.holder >= 0 && share.holder < std::ssize(record.holders);
 }
 
-// The runs and processes that get a band of their own, the largest first.
+// A process is recorded under its program's name until its command has been read: both are one band.
+std::vector<int> latest_aliases(const std::vector<Holder>& holders) {
+  std::vector<int> aliases(holders.size());
+  std::map<int, int> by_pid;
+  for (int index = std::ssize(holders) - 1; index >= 0; --index) {
+    const Holder& holder = holders[index];
+    const bool is_process = holder.kind == HolderKind::process && holder.pid;
+    aliases[index] = is_process ? by_pid.try_emplace(*holder.pid, index).first->second : index;
+  }
+  return aliases;
+}
+
+bool holds_a_culprit(const Holder& holder, const Incident& incident) {
+  return std::ranges::any_of(incident.culprits, [&](const Party& culprit) {
+    return culprit.run ? culprit.run == holder.run : culprit.pid == holder.pid;
+  });
+}
+
+// The runs and processes that get a band of their own: the culprits', then the largest.
 std::vector<int> charted_holders(const IncidentRecord& record) {
-  std::vector<Bytes> peaks(record.holders.size());
+  const std::vector<int> aliases = latest_aliases(record.holders);
+  std::vector<std::pair<bool, Bytes>> ranks;
+  ranks.reserve(record.holders.size());
+  for (const Holder& holder : record.holders) ranks.emplace_back(holds_a_culprit(holder, record.incident), 0);
+  Bytes largest = 0;
   for (const HostPoint& point : record.timeline) {
     for (const Share& share : point.shares) {
-      if (names_a_holder(share, record)) peaks[share.holder] = std::max(peaks[share.holder], share.bytes);
+      if (!names_a_holder(share, record)) continue;
+      Bytes& peak = ranks[aliases[share.holder]].second;
+      peak = std::max(peak, share.bytes);
+      largest = std::max(largest, peak);
     }
   }
-  std::vector<int> holders(peaks.size());
-  std::iota(holders.begin(), holders.end(), 0);
-  const Bytes visible = peaks.empty() ? 0 : std::ranges::max(peaks) / 100;
-  std::erase_if(holders, [&](int index) {
+  std::vector<int> holders;
+  for (int index = 0; index < std::ssize(ranks); ++index) {
     const HolderKind kind = record.holders[index].kind;
-    return kind == HolderKind::rest || (kind == HolderKind::process && peaks[index] <= visible);
-  });
-  std::ranges::stable_sort(holders, std::greater(), [&](int index) { return peaks[index]; });
+    const bool matters = ranks[index].first || kind == HolderKind::run || ranks[index].second > largest / 20;
+    if (kind != HolderKind::rest && aliases[index] == index && matters) holders.push_back(index);
+  }
+  std::ranges::stable_sort(holders, std::greater(), [&](int index) { return ranks[index]; });
   holders.resize(std::min(holders.size(), kHoldersCharted));
   return holders;
 }
 
 std::string band_label(const Holder& holder) {
-  const std::string label = printable(shorten(holder.label, 44));
-  return holder.kind == HolderKind::run ? "run: " + label : label;
+  std::string_view command = holder.label;
+  command.remove_prefix(command.substr(0, command.find(' ')).rfind('/') + 1);
+  return (holder.kind == HolderKind::run ? "run: " : "") + printable(shorten(command, 40));
 }
 
-// The largest holder goes on top, where its growth does not tilt the others.
+// The first holder goes on top, where its growth does not tilt the others.
 std::vector<Series> bands_of(const IncidentRecord& record, const std::vector<int>& charted,
                              std::int64_t Share::*figure) {
   const std::vector<std::int64_t> zeros(record.timeline.size());
   std::vector<Series> bands{{"everything else", 0, zeros}};
+  const std::vector<int> aliases = latest_aliases(record.holders);
   std::vector<std::size_t> band_of(record.holders.size());
   for (std::size_t rank = charted.size(); rank > 0; --rank) {
     band_of[charted[rank - 1]] = bands.size();
@@ -58,7 +83,7 @@ std::vector<Series> bands_of(const IncidentRecord& record, const std::vector<int
   for (std::size_t i = 0; i < record.timeline.size(); ++i) {
     const HostPoint& point = record.timeline[i];
     for (const Share& share : point.shares) {
-      bands[names_a_holder(share, record) ? band_of[share.holder] : 0].values[i] += share.*figure;
+      bands[names_a_holder(share, record) ? band_of[aliases[share.holder]] : 0].values[i] += share.*figure;
     }
     if (point.shares.empty() && figure == &Share::bytes) {
       bands[0].values[i] = record.incident.total_bytes - point.available_bytes + point.swap_used_bytes;

@@ -40,6 +40,23 @@ TEST_CASE("a worker keeps its lane, and processes that take turns share one") {
   CHECK_FALSE(lanes[1].pid);
 }
 
+TEST_CASE("a culprit's run has a band however small it is, and a renamed process has one band") {
+  IncidentRecord record;
+  record.incident.culprits = {{.run = "r"}};
+  record.holders = {{HolderKind::run, "/usr/bin/pytest -q", "r"}, {HolderKind::process, "java", {}, 1}};
+  record.timeline = {{.time = 0, .shares = {{0, kMiB}, {1, 2 * kGiB}}}, {.time = 1, .shares = {{0, kMiB}}}};
+  for (int pid = 1; pid < 10; ++pid) {
+    record.timeline[1].shares.push_back(
+        {static_cast<int>(record.holders.size()), pid == 1 ? 2 * kGiB : kGiB});
+    record.holders.push_back({HolderKind::process, "java -jar " + std::to_string(pid), {}, pid});
+  }
+  const std::vector<Series> bands = timeline_of(record).charts.at(0).series;
+  REQUIRE(bands.size() == 7);
+  CHECK(bands[6].label == "run: pytest -q");
+  CHECK(bands[5].values == std::vector{2 * kGiB, 2 * kGiB});
+  CHECK(bands[0].values == std::vector<Bytes>{0, 4 * kGiB});
+}
+
 TEST_CASE("thinning keeps a spike of one point, in any series and in the total") {
   CHECK(rc::check([](std::uint32_t seed) {
     constexpr std::size_t kCount = 5000;
