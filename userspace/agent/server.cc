@@ -115,23 +115,25 @@ void Server::dispatch(ClientId id, const Message& message) {
   }
 }
 
-void Server::reply(ClientId id, const Result<std::string>& answer) {
+void Server::reply(ClientId id, Result<std::string> answer) {
   const auto client = clients_.find(id);
   if (client == clients_.end() || !std::exchange(client->second.awaits_reply, false)) return;
   client->second.progressed_at = monotonic_now();
-  if (answer) return send(id, MessageKind::reply, *answer);
+  if (answer) return send(id, MessageKind::reply, std::move(*answer));
   send(id, MessageKind::error, error_body(answer.error()));
 }
 
 void Server::notice(ClientId id, std::string_view line) {
   const auto client = clients_.find(id);
   if (client != clients_.end() && client->second.unsent.size() < kMaxUnsentNoticeBytes)
-    send(id, MessageKind::notice, line);
+    send(id, MessageKind::notice, std::string(line));
 }
 
-void Server::send(ClientId id, MessageKind kind, std::string_view body) {
+void Server::send(ClientId id, MessageKind kind, std::string body) {
   Client& client = clients_.at(id);
-  client.unsent.append(message_header(kind, body.size())).append(body);
+  // A report can be tens of MiB, so the body's own buffer is the one that is kept.
+  body.insert(0, client.unsent + message_header(kind, body.size()));
+  client.unsent = std::move(body);
   loop_.change(client.socket.get(), EPOLLOUT);
 }
 

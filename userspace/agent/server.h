@@ -35,7 +35,7 @@ class Server {
   void on_disconnect(std::function<void(ClientId)> handler) { on_disconnect_ = std::move(handler); }
 
   // These do nothing for a client that has gone.
-  void reply(ClientId id, const Result<std::string>& answer);
+  void reply(ClientId id, Result<std::string> answer);
   void notice(ClientId id, std::string_view line);
 
   // Lets the client stay silent for as long as it likes, as one that waits for its suite does.
@@ -61,7 +61,7 @@ class Server {
   Result<> admit(const Peer& peer) const;
   void on_ready(ClientId id, std::uint32_t events);
   void dispatch(ClientId id, const Message& message);
-  void send(ClientId id, MessageKind kind, std::string_view body);
+  void send(ClientId id, MessageKind kind, std::string body);
   void advance(ClientId id);
   void drop(ClientId id);
 

@@ -18,9 +18,9 @@ struct ReportOptions {
 Result<int> write_report(const ReportOptions& options) {
   const Format format = options.format.value_or(format_for_file(options.output));
   const auto render = [&](const Report& report) { return render_report(report, format); };
-  const bool is_as_stored = format == Format::json && !names_a_file(options.run);
-  const auto content =
-      is_as_stored ? ask_store("report", {{"run", options.run}}) : find_report(options.run).and_then(render);
+  const auto content = names_a_file(options.run)
+                           ? find_report(options.run).and_then(render)
+                           : ask_store("report", {{"run", options.run}, {"format", format}});
   return content.and_then([&](const std::string& text) { return deliver(options.output, text); });
 }
 

@@ -9,6 +9,8 @@
 namespace leakwatch {
 namespace {
 
+constexpr std::size_t kLongRow = 1000;
+
 // Writes a list a row at a time: a tree of 100,000 tests would take ten times the memory of its text.
 class JsonDocument {
  public:
@@ -23,8 +25,11 @@ class JsonDocument {
     Json json;  // reused, so that its keys are allocated once
     for (const Row& row : rows) {
       to_json(json, row);
-      text_ += &row == rows.data() ? "\n " : ",\n ";
-      text_ += dump(json);
+      const std::string line = dump(json);
+      // Room that is never written costs nothing, while growing would hold the text twice.
+      if (&row == rows.data())
+        text_.reserve(text_.size() + 2 * std::min(line.size(), kLongRow) * rows.size());
+      text_.append(&row == rows.data() ? "\n " : ",\n ").append(line);
     }
     text_ += ']';
     return *this;

@@ -7,7 +7,6 @@
 #include "codec/report.h"
 #include "render/formats.h"
 #include "render/history.h"
-#include "render/json.h"
 #include "store/history.h"
 #include "store/leftovers.h"
 #include "store/runs.h"
@@ -25,7 +24,10 @@ Result<std::string> answer_runs(Database& database, const Viewer& viewer, const 
 }
 
 Result<std::string> answer_report(Database& database, const Viewer& viewer, const Json& arguments) {
-  return load_report(database, viewer, arguments.value("run", "")).map(report_json);
+  const Format format = arguments.value("format", Format::json);
+  return load_report(database, viewer, arguments.value("run", "")).and_then([&](const Report& report) {
+    return render_report(report, format);
+  });
 }
 
 Result<std::string> answer_leftovers(Database& database, const Viewer& viewer, const Json& arguments) {

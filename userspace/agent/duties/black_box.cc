@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "agent/duties/shared_memory_watch.h"
 #include "kernel/machine.h"
 
 namespace leakwatch {
@@ -90,6 +91,15 @@ HostFrame BlackBox::frame_at(Nanos now) const {
     frame.shares.push_back({{HolderKind::run, about.command, about.id, run->root_pid, about.job, about.uid},
                             run->state.memory_bytes(),
                             run->state.handles()});
+  }
+  std::map<std::pair<std::string, std::optional<unsigned>>, Bytes> shared_by_run;
+  for (const Holding& holding : agent_.duty<SharedMemoryWatch>()->holdings()) {
+    shared_by_run[{*holding.party.run, holding.party.uid}] += holding.party.bytes;
+  }
+  for (const auto& [run, bytes] : shared_by_run) {
+    frame.shares.push_back(
+        {{.kind = HolderKind::process, .label = "tmpfs and segments of run " + run.first, .uid = run.second},
+         bytes});
   }
   Bytes others = memory_.holders().bytes_outside_runs();
   for (const Party& party : memory_.holders().largest_outside_runs()) {

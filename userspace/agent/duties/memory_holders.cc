@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/duties/shared_memory_watch.h"
 #include "host/processes.h"
 #include "model/text.h"
 #include "settings/job.h"
@@ -74,7 +75,7 @@ Holding holding_in_run(const WatchedRun& run, std::optional<TestId> test, const 
 MemoryHolders::MemoryHolders(Agent& agent) : agent_(agent), reader_(agent.loop, "commands") {}
 
 void MemoryHolders::observe_runs(Nanos now) {
-  std::vector<Holding> holdings;
+  std::vector<Holding> holdings = agent_.duty<SharedMemoryWatch>()->holdings();
   for (const auto& [key, run] : agent_.runs.all()) add_run_holdings(*run, holdings);
   runs_.observe(now, std::move(holdings));
 }

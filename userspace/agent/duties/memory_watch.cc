@@ -141,7 +141,8 @@ std::vector<Holding> MemoryWatch::holdings_in(const std::string& scope, Nanos wi
   for (const WatchedRun* run : runs_in(scope)) run_ids.insert(run->state.description().id);
   std::vector<Holding> holdings = holders_.outside_runs(window, scope);
   for (Holding& holding : holders_.in_runs(window)) {
-    if (run_ids.contains(*holding.party.run)) holdings.push_back(std::move(holding));
+    // The host also has what finished runs left in tmpfs.
+    if (scope == kHostScope || run_ids.contains(*holding.party.run)) holdings.push_back(std::move(holding));
   }
   return holdings;
 }

@@ -12,8 +12,8 @@ StoreQueries::StoreQueries(Agent& agent) {
           [&query, viewer = request.peer.viewer, arguments = request.arguments](Database& database) {
             return answer_query(query, database, viewer, arguments);
           },
-          [&agent, client = request.client](const Result<std::string>& answer) {
-            agent.server.reply(client, answer);
+          [&agent, client = request.client](Result<std::string> answer) {
+            agent.server.reply(client, std::move(answer));
           });
     });
   }
