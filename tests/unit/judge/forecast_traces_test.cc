@@ -140,6 +140,20 @@ TEST_CASE("traces: runs that never swap raise nothing") {
   CHECK(traces == 9);
 }
 
+TEST_CASE("traces: a cgroup that swaps at its own limit is no alert for its host") {
+  for (const char* name : {"6.1-classic-cgroupcache", "6.12-mglru-cgroupcache"}) {
+    CAPTURE(name);
+    Forecaster host;
+    int alerts = 0;
+    for (TraceRow row :
+         read_trace(fmt::format(LEAKWATCH_SOURCE_DIR "/tests/unit/judge/traces/{}.csv", name))) {
+      row["cg_max"] = 0;
+      alerts += host.update(sample_of(row)).level.has_value();
+    }
+    CHECK(alerts == 0);
+  }
+}
+
 TEST_CASE("traces: the shortest leads are longer than a fixed horizon's") {
   std::vector<double> leads;
   std::vector<double> fixed_leads;

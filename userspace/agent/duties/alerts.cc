@@ -98,8 +98,9 @@ void Alerts::say(const Notice& notice, const std::vector<WatchedRun*>& audience)
     agent_.runs.tell(*run,
                      alert_line(notice.resolved ? notice : as_seen_by(notice, run->state.description().uid)));
   }
-  spdlog::log(notice.resolved ? spdlog::level::info : spdlog::level::warn, "{}",
-              printable(alert_line(notice)));
+  if (notice.resolved) return spdlog::info("{}", printable(alert_line(notice)));
+  spdlog::log(notice.level == AlertLevel::critical ? spdlog::level::critical : spdlog::level::warn, "{}",
+              printable(notice.message));
 }
 
 }  // namespace leakwatch

@@ -51,14 +51,23 @@ MemoryWatch::MemoryWatch(Agent& agent)
 void MemoryWatch::on_tick(Nanos now) {
   if (!reader_) return;
   host_ = reader_->read(now);
-  scopes_.assign(1, {kHostScope, host_.sample, host_forecaster_.update(host_.sample)});
-  restless_ = host_forecaster_.restless();
+  scopes_.resize(1);
+  restless_ = false;
+  Bytes swapped_at_a_limit = 0;
   for (auto& [path, group] : cgroups_) {
     const auto sample = group.reader.read(host_.sample);
     if (!sample) continue;
     scopes_.push_back({path, *sample, group.forecaster.update(*sample)});
     restless_ |= group.forecaster.restless();
+    const Bytes swapped =
+        sample->swapped_out_bytes - std::exchange(group.swapped_out_bytes, sample->swapped_out_bytes);
+    if (is_under_reclaim(*sample)) swapped_at_a_limit = std::max(swapped_at_a_limit, swapped);
   }
+  // What a cgroup swaps for its own limit is that cgroup's trouble, not the host's too.
+  swapped_at_limits_ += swapped_at_a_limit;
+  host_.sample.swapped_out_bytes -= swapped_at_limits_;
+  scopes_.front() = {kHostScope, host_.sample, host_forecaster_.update(host_.sample)};
+  restless_ |= host_forecaster_.restless();
   observe_holders(now);
   find_cgroups(now);
 }

@@ -44,6 +44,7 @@ class MemoryWatch : public Duty {
     CgroupMemoryReader reader;
     Forecaster forecaster;
     std::set<RunKey> runs;
+    Bytes swapped_out_bytes = 0;  // at the last tick
   };
   using Placements = std::vector<std::pair<RunKey, Cgroup>>;
 
@@ -58,6 +59,7 @@ class MemoryWatch : public Duty {
   const CgroupTree tree_{"memory"};
   std::map<std::string, WatchedCgroup> cgroups_;  // by path
   std::vector<ScopeStatus> scopes_;
+  Bytes swapped_at_limits_ = 0;
   bool restless_ = false;
 
   MemoryHolders holders_;

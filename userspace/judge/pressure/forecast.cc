@@ -53,6 +53,10 @@ Trouble trouble_ahead(const MemorySample& sample) {
 
 }  // namespace
 
+bool is_under_reclaim(const MemorySample& sample) {
+  return sample.free_bytes < part_of_capacity(sample, kBrink);
+}
+
 Forecast Forecaster::update(const MemorySample& sample) {
   held_.add(sample.time, sample.held_bytes);
   swapped_out_.add(sample.time, sample.swapped_out_bytes);
@@ -71,8 +75,7 @@ Forecast Forecaster::update(const MemorySample& sample) {
     forecast.seconds_left = static_cast<double>(headroom) / growth.bytes_per_second;
 
   if (growth.alarming || jumped_to_the_brink(sample)) forecast.level = AlertLevel::warning;
-  if (swapped_out_.rise_over(kRecentSwap) > part_of_capacity(sample, kSustainedSwap) &&
-      swapped_out_.rise_over(kRecentRefaults) > 0) {
+  if (is_swapping(sample)) {
     forecast.trouble = Trouble::swapping;
     forecast.level = AlertLevel::warning;
   }
@@ -80,6 +83,11 @@ Forecast Forecaster::update(const MemorySample& sample) {
   if (!growth.alarming && is_thrashing(sample)) {
     forecast.trouble = Trouble::thrashing;
     forecast.level = AlertLevel::critical;
+  }
+  if (forecast.level && !growth.alarming) {  // it is no projection that raised it
+    forecast.bytes_per_second =
+        static_cast<double>(std::max<Bytes>(0, held_.rise_over(kRecentRise))) / to_seconds(kRecentRise);
+    forecast.seconds_left = std::nullopt;
   }
   restless_ = forecast.level == AlertLevel::critical ||
               std::abs(held_.rise_over(2s)) > part_of_capacity(sample, kRestlessStep);
@@ -151,6 +159,12 @@ bool Forecaster::is_imminent(const MemorySample& sample, const Growth& growth, B
   const auto reach = static_cast<Bytes>(growth.bytes_per_second * kCriticalSeconds);
   return headroom < std::clamp(reach, part_of_capacity(sample, kMaterialRise),
                                part_of_capacity(sample, kCriticalHeadroom));
+}
+
+// With memory to spare here, the swapping is that of a cgroup further in, at its own limit.
+bool Forecaster::is_swapping(const MemorySample& sample) const {
+  return is_under_reclaim(sample) && swapped_out_.rise_over(kRecentRefaults) > 0 &&
+         swapped_out_.rise_over(kRecentSwap) > part_of_capacity(sample, kSustainedSwap);
 }
 
 // Reading more files than fit stalls too, but then the cache has most of the memory to itself.

@@ -5,6 +5,9 @@
 
 namespace leakwatch {
 
+// Whether next to nothing is free, so that whatever grows pushes something else out.
+bool is_under_reclaim(const MemorySample& sample);
+
 // Tells from the samples of one scope whether its growth will use up its headroom.
 //
 // Nothing tells a leak from a job that is about to stop, except that a leak goes on. So growth is
@@ -32,6 +35,7 @@ class Forecaster {
   Bytes headroom_before_swap(const MemorySample& sample) const;
   Growth growth_over(Nanos window, const MemorySample& sample, Bytes headroom) const;
   Growth steadiest_growth(const MemorySample& sample, Bytes headroom) const;
+  bool is_swapping(const MemorySample& sample) const;
   bool is_thrashing(const MemorySample& sample) const;
   bool is_imminent(const MemorySample& sample, const Growth& growth, Bytes headroom) const;
   bool jumped_to_the_brink(const MemorySample& sample) const;

@@ -66,9 +66,9 @@ Blame assign_blame(std::vector<Holding> holdings, const Forecast& forecast) {
     for (Holding& holding : holdings) holding.grown_bytes = holding.party.bytes;
   }
   const auto total = static_cast<double>(total_growth(holdings));
-  const double least = forecast.seconds_left
-                           ? kEnoughToBlame * scope_growth
-                           : static_cast<double>(forecast.capacity_bytes / kCapacityPerGrowth);
+  const double material =
+      forecast.seconds_left ? 0 : static_cast<double>(forecast.capacity_bytes) / kCapacityPerGrowth;
+  const double least = std::max(kEnoughToBlame * scope_growth, material);
   if (total <= 0 || total < least) return blame;
 
   std::ranges::stable_sort(holdings, std::greater{}, &Holding::grown_bytes);
