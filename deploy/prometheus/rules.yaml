@@ -3,7 +3,7 @@ groups:
   - name: leakwatch
     rules:
       - alert: LeakwatchHostAboutToSwap
-        expr: leakwatch_time_to_swap_seconds < 120
+        expr: min without (scope) (leakwatch_time_to_swap_seconds) < 120
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} will swap in {{ $value | humanizeDuration }}"

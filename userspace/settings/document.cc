@@ -83,6 +83,7 @@ void Setting::reject(std::string_view cause, std::string hint) const {
 
 void Setting::keys(const std::vector<SettingKey>& known) const {
   std::vector<std::string_view> choices;
+  choices.reserve(known.size());
   for (const SettingKey& key : known) choices.push_back(key.name);
   if (node_.IsNull()) return;
   if (!node_.IsMap()) return reject("expected lines of the form 'key: value'", suggest("\n", choices));
@@ -192,7 +193,7 @@ std::string Setting::url() const {
   std::string typed = text();
   const bool http = typed.starts_with("http://") || typed.starts_with("https://");
   const bool one_word = std::ranges::none_of(typed, [](unsigned char c) { return c <= ' '; });
-  if (!typed.empty() && !(http && one_word && !typed.ends_with("://"))) {
+  if (!typed.empty() && (!http || !one_word || typed.ends_with("://"))) {
     reject("not a URL", "it starts with http:// or https://, and has no spaces");
   }
   return typed;

@@ -5,8 +5,9 @@
 
 namespace leakwatch {
 
-// Deletes what is past the age limit, then the oldest until the store fits: runs first, incidents
-// last, and never the newest of either. `now` is in Unix seconds. Returns the store's size.
+// Deletes the runs that are past the age limit, then the oldest until the store fits, but never the
+// newest. No incident makes way for a run: the black box keeps to a share of its own.
+// `now` is in Unix seconds. Returns the store's size.
 Result<Bytes> prune_store(Database& database, const StoreSettings& limits, double now);
 
 }  // namespace leakwatch

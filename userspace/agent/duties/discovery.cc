@@ -35,6 +35,13 @@ Discovery::Discovery(Agent& agent)
       surveyor_(agent.loop, "survey"),
       matcher_(agent.loop, "rules") {}
 
+void Discovery::on_start() {
+  if (const auto status = agent_.probes.own_libc_status(); !status) {
+    spdlog::error("pytest's tests are seen only under `leakwatch run`: {}", status.error().message);
+  }
+  on_settings_changed();
+}
+
 void Discovery::on_settings_changed() {
   rules_ = std::make_shared<const std::vector<DiscoveryRule>>(agent_.settings.rules);
   agent_.probes.set_discovering(agent_.settings.discover);

@@ -13,7 +13,7 @@ class Discovery : public Duty {
  public:
   explicit Discovery(Agent& agent);
 
-  void on_start() override { on_settings_changed(); }
+  void on_start() override;
   void on_event(const Event& event, WatchedRun* run) override;
   void on_settings_changed() override;
 

@@ -2,7 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
+#include <cmath>
+
 #include "agent/duties/housekeeping.h"
+#include "agent/duties/memory_watch.h"
 #include "agent/duties/supervision.h"
 #include "kernel/files.h"
 #include "model/text.h"
@@ -18,6 +21,19 @@ Bytes own_resident_bytes() {
   const std::string statm = read_file("/proc/self/statm", kKiB).value_or("");
   const auto pages = split(statm, ' ');
   return pages.size() < 2 ? 0 : parse_integer<Bytes>(pages[1]).value_or(0) * sysconf(_SC_PAGESIZE);
+}
+
+// Cgroups come and go, so only the one nearest to trouble is shown.
+void measure_headroom(const std::vector<ScopeStatus>& scopes, Metrics& metrics) {
+  const auto safety = [](const Headroom& of) {
+    return std::pair(of.seconds_left.value_or(INFINITY), of.bytes);
+  };
+  metrics.host = metrics.cgroup = std::nullopt;
+  for (const ScopeStatus& status : scopes) {
+    const Headroom headroom{status.forecast.headroom_bytes, status.forecast.seconds_left};
+    std::optional<Headroom>& shown = status.scope == kHostScope ? metrics.host : metrics.cgroup;
+    if (!shown || safety(headroom) < safety(*shown)) shown = headroom;
+  }
 }
 
 std::shared_ptr<SpanExporter> exporter_to(const std::string& endpoint) {
@@ -71,6 +87,7 @@ void Fleet::on_tick(Nanos now) {
 }
 
 void Fleet::publish() {
+  measure_headroom(agent_.duty<MemoryWatch>()->scopes(), metrics_);
   metrics_.active_runs = std::ssize(agent_.runs.all());
   metrics_.runs_memory_bytes = 0;
   for (const auto& [key, run] : agent_.runs.all()) metrics_.runs_memory_bytes += run->state.memory_bytes();

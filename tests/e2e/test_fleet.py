@@ -1,0 +1,171 @@
+"""Metrics, rules, the dashboard and spans, against the real servers where Debian has them."""
+import http.server
+import json
+import os
+import queue
+import re
+import socket
+import threading
+import urllib.parse
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, Project, wait_until
+from service import LEAKY, Service
+
+CACHE = Path(os.environ.get("LEAKWATCH_TEST_CACHE", Path.home() / ".cache/leakwatch-tests"))
+TOOLS = CACHE / "prometheus/usr"
+RULES = ROOT / "deploy/prometheus/rules.yaml"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def get(port, path):
+    """The body, or None while the server is not up."""
+    try:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        return direct.open(f"http://127.0.0.1:{port}{path}", timeout=30).read().decode()
+    except OSError:
+        return None
+
+
+def query(port, expression):
+    answer = get(port, "/api/v1/query?query=" + urllib.parse.quote(expression))
+    return json.loads(answer)["data"]["result"] if answer else []
+
+
+def metric(port, series):
+    found = re.search(f"^{re.escape(series)} (.+)$", get(port, "/metrics") or "", re.MULTILINE)
+    return found and float(found[1])
+
+
+def start_alertmanager(project):
+    port = free_port()
+    settings = project.write("alertmanager.yaml", "{route: {receiver: none}, receivers: [{name: none}]}")
+    project.start(TOOLS / "bin/prometheus-alertmanager", f"--config.file={settings}", "--storage.path=alerts",
+                  f"--web.listen-address=127.0.0.1:{port}", "--cluster.listen-address=")
+    wait_until(lambda: get(port, "/-/ready"))
+    return port
+
+
+def start_prometheus(project, agents, alertmanager):
+    def targets(*ports):
+        return {"static_configs": [{"targets": [f"127.0.0.1:{port}" for port in ports]}]}
+
+    port = free_port()
+    settings = project.write("prometheus.yaml", json.dumps({
+        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+        "rule_files": [str(RULES)],
+        "alerting": {"alertmanagers": [targets(alertmanager)]},
+        "scrape_configs": [{"job_name": "leakwatch", **targets(*agents)}]}))
+    project.start(TOOLS / "bin/prometheus", f"--config.file={settings}", "--storage.tsdb.path=series",
+                  f"--web.listen-address=127.0.0.1:{port}", "--rules.alert.resend-delay=1s")
+    return port
+
+
+@pytest.fixture
+def second_host(project):
+    (project.base / "second").mkdir()
+    host = Project(project.base / "second")
+    yield host
+    host.close()
+
+
+def test_the_rules_pass_their_tests(project):
+    tested = project.call(TOOLS / "bin/promtool", "test", "rules", RULES.with_name("rules_test.yaml"))
+    assert tested.returncode == 0, tested.stdout + tested.stderr
+
+
+def test_prometheus_scrapes_two_agents_and_its_alert_reaches_alertmanager(project, second_host):
+    ports = []
+    for host in (project, second_host):
+        ports.append(free_port())
+        Service(host, f"{{metrics: {{listen: {ports[-1]}}}, discovery: {{enabled: false}}}}").start()
+    alertmanager = start_alertmanager(project)
+    prometheus = start_prometheus(project, ports, alertmanager)
+    wait_until(lambda: len(query(prometheus, "leakwatch_build_info")) == 2)
+
+    assert project.watch_pytest(LEAKY).verdict == "leaks"
+
+    def leak_alerts():
+        labels = [alert["labels"] for alert in json.loads(get(alertmanager, "/api/v2/alerts"))]
+        return [label["instance"] for label in labels if label["alertname"] == "LeakwatchLeaksFound"]
+
+    assert wait_until(leak_alerts) == [f"127.0.0.1:{ports[0]}"]
+
+    exposition = get(ports[0], "/metrics")
+    assert 'leakwatch_findings_total{kind="handles",severity="leak"} 1' in exposition
+    assert "test_leaks" not in exposition
+    linted = project.call(TOOLS / "bin/promtool", "check", "metrics", input=exposition)
+    assert linted.returncode == 0, linted.stderr
+    for name in set(re.findall(r"leakwatch_\w+", RULES.read_text())):
+        assert query(prometheus, name), f"a rule reads {name}"
+    for panel in json.loads((ROOT / "deploy/grafana/dashboard.json").read_text())["panels"]:
+        for target in panel["targets"]:
+            expression = re.sub(r"\$__\w+", "5m", target["expr"].replace("$instance", ".*"))
+            assert query(prometheus, expression), panel["title"]
+
+
+def test_the_endpoint_is_on_loopback_and_follows_the_settings(project):
+    port = free_port()
+    with socket.create_server(("127.0.0.1", port)):
+        service = Service(project, f"metrics: {{listen: {port}}}").start()
+        service.wait_for_log(f"cannot serve metrics on 127.0.0.1:{port}")
+    service.reload(f"metrics: {{listen: {port}}}")
+    wait_until(lambda: metric(port, "leakwatch_settings_valid") == 1)
+    assert f"0100007F:{port:04X} 00000000:0000 0A" in Path("/proc/net/tcp").read_text()
+    service.reload("metrics: 7", expect="the old settings stay")
+    wait_until(lambda: metric(port, "leakwatch_settings_valid") == 0)
+    service.reload("")
+    wait_until(lambda: get(port, "/metrics") is None)
+
+
+def attributes_of(span):
+    return {entry["key"]: next(iter(entry["value"].values())) for entry in span["attributes"]}
+
+
+def test_a_run_arrives_as_a_trace(project):
+    received = queue.Queue()
+
+    class Receiver(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.put((self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+            self.send_response(200)
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Receiver) as receiver:
+        threading.Thread(target=receiver.handle_request, daemon=True).start()
+        Service(project, f"""
+            otlp: {{endpoint: "http://127.0.0.1:{receiver.server_port}"}}
+            discovery: {{enabled: false}}""").start()
+        job = {"GITLAB_CI": "1", "CI_JOB_ID": "7", "CI_COMMIT_SHA": "abc"}
+        project.watch_pytest(LEAKY, env=project.env | job)
+        path, body = received.get(timeout=60)
+
+    assert path == "/v1/traces"
+    run, tidy, leaky, *_ = body["resourceSpans"][0]["scopeSpans"][0]["spans"]
+    assert attributes_of(run).items() >= {
+        "cicd.pipeline.task.run.id": "7", "vcs.ref.head.revision": "abc",
+        "test.suite.run.status": "success", "leakwatch.verdict": "leaks"}.items()
+    assert attributes_of(leaky).items() >= {
+        "test.case.name": "test_suite.py::test_leaks[0]", "test.case.result.status": "pass",
+        "leakwatch.handles_left": "10"}.items()
+    assert (leaky["parentSpanId"], leaky["status"]["code"], "status" in tidy) == (run["spanId"], 2, False)
+    assert int(run["startTimeUnixNano"]) < int(leaky["startTimeUnixNano"]) < int(run["endTimeUnixNano"])
+
+
+def test_a_receiver_that_never_answers_harms_nothing(project):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        service = Service(project, f"""
+            otlp: {{endpoint: "http://127.0.0.1:{mute.getsockname()[1]}"}}
+            discovery: {{enabled: false}}""").start()
+        for _ in range(3):
+            assert project.watch_pytest(LEAKY).verdict == "leaks"
+        assert len(service.runs()) == 3
+        service.agent.terminate()
+        assert service.agent.wait(timeout=60) == 0
