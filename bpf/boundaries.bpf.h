@@ -40,14 +40,16 @@ VERIFIED_ONCE int report_boundary(__u64 task_address, __u32 channel, __u64 text_
   if (!process || !scratch || text_bytes > LW_MAX_TEXT) return 0;
 
   process->boundary_ns = bpf_ktime_get_ns();
-  process->boundary_tid = visible_tid(task);
+  const bool is_own = BPF_CORE_READ(task, tgid) == current_tgid();
+  const __u32 tid = is_own ? current_tid() : visible_tid(task);
+  process->boundary_tid = tid;
   scan_handles(task_address);
   if (process->may_have_zombies) report_zombies(task, process, scratch);
   measure_exactly(task_address);
   flush_own_usage();
 
   struct lw_boundary* record = &scratch->boundary;
-  record->header = header_for(LW_BOUNDARY, process, visible_tid(task));
+  record->header = header_for(LW_BOUNDARY, process, tid);
   take_levels(process, &record->levels);
   record->usage = process->usage;
   record->code_bytes = BPF_CORE_READ(task, mm, exec_vm) << page_shift;

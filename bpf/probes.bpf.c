@@ -5,5 +5,6 @@
 //   libc_*  uprobes, on each C library in use
 #include "death.bpf.h"
 #include "syscalls.bpf.h"
+#include "test_threads.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";

@@ -16,6 +16,10 @@ enum {
   LW_MAX_ZOMBIES = 384,
   LW_MAX_SYSCALL = 512,
   LW_TITLE_BYTES = 16,
+  LW_MAX_PHRASES = 24,
+  LW_MAX_WANTED_VARIABLES = 4,
+  LW_MAX_VARIABLE = 512,
+  LW_MAX_OVERHEARD = 16,
   LW_PROGRAM_BYTES = 32,  // its name, without the folder
 };
 
@@ -63,10 +67,18 @@ enum lw_call {
   LW_CALL_MADVISE,
   LW_CALL_BRK,
   LW_CALL_SHMGET,
+  LW_CALL_WRITE,
   LW_CALL_FUTEX,  // from here on, calls that wait
   LW_CALL_SLEEP,
   LW_CALL_POLL,
   LW_CALL_RECEIVE,
+};
+
+// What a runner may print, by its first eight bytes.
+struct lw_phrases {
+  __u64 words[LW_MAX_PHRASES];  // the unused are 0, and come last
+  __u64 opens_test_threads;
+  __u8 first_bytes[256];  // whether any begins with this byte
 };
 
 enum lw_type {
@@ -129,7 +141,8 @@ struct lw_forked {
   __u32 parent_tid;
 };
 
-// LW_EXECUTED and LW_ADOPTED. `text` is a path as lw_handle_seen has it, then the arguments.
+// LW_EXECUTED and LW_ADOPTED. `text` is a path as lw_handle_seen has it, then the arguments,
+// then any variables that runners name tests by.
 struct lw_program {
   struct lw_header header;
   struct lw_levels levels;
@@ -140,6 +153,7 @@ struct lw_program {
   __u32 parent_pid;
   __u32 uid;
   __u32 path_bytes;
+  __u32 argument_bytes;
   __u32 found;  // the probes began this run, on seeing a test start
   char title[LW_TITLE_BYTES];
   char text[LW_MAX_PATH + LW_MAX_ARGUMENTS];
@@ -217,8 +231,11 @@ struct lw_zombies {
 };
 
 enum lw_channel {
-  LW_CHANNEL_MARKER,      // the path after the marker's prefix
-  LW_CHANNEL_PYTEST_ENV,  // the value of PYTEST_CURRENT_TEST, or nothing when it is unset
+  LW_CHANNEL_MARKER,        // the path after the marker's prefix
+  LW_CHANNEL_PYTEST_ENV,    // the value of PYTEST_CURRENT_TEST, or nothing when it is unset
+  LW_CHANNEL_OUTPUT,        // the start of a write to stdout or stderr
+  LW_CHANNEL_THREAD_NAMED,  // a test's own thread has begun; the text is its name
+  LW_CHANNEL_THREAD_ENDING,
 };
 
 // A moment at which a test may begin or end. The handles and zombies of that moment precede it.

@@ -46,11 +46,15 @@ struct watched_process {
   bool shrank;
   bool has_unplaced_samples;
   bool may_have_zombies;
+  bool has_test_threads;
 };
+
+enum { NO_TEST_THREAD, TEST_THREAD_CREATED, TEST_THREAD_NAMED };
 
 struct watched_thread {
   bool watched;  // false once its run is over, which also keeps it from being found again
   bool self_driven;
+  __u8 test_stage;
   __u32 tid;
   __u64 fault_address;
   __u64 on_cpu_ns;
@@ -60,6 +64,7 @@ struct watched_thread {
   __u64 handed_ns;
   __u64 minor_faults;
   __u64 major_faults;
+  __u64 test_records[2];  // where its runner may keep its name
 };
 
 struct {

@@ -4,6 +4,7 @@
 
 #include "boundaries.bpf.h"
 #include "memory.bpf.h"
+#include "runner_output.bpf.h"
 #include "shared_memory.bpf.h"
 
 enum { ERROR_TRY_AGAIN = 11, ERROR_FILE_TABLE_FULL = 23, ERROR_TOO_MANY_FILES = 24, ERROR_NO_SPACE = 28 };
@@ -69,6 +70,10 @@ int BPF_PROG(hot_syscall_exit, struct pt_regs* regs, long result) {
   if (call == LW_CALL_IGNORED || regs->cs != CODE_SEGMENT_64_BIT) return 0;
   if (call >= LW_CALL_FUTEX) {
     after_wait(call, regs, result);
+    return 0;
+  }
+  if (call == LW_CALL_WRITE) {
+    after_write(regs->di, regs->si, result);
     return 0;
   }
   struct watched_process* process = find_process(current_tgid());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "handles.bpf.h"
+#include "variables.bpf.h"
 
 static __always_inline struct watched_thread* tag_thread(struct task_struct* task, __u32 run) {
   struct watched_thread* thread = bpf_task_storage_get(&threads, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
@@ -102,8 +103,13 @@ VERIFIED_ONCE int report_program(__u64 task_address, __u32 type, __u32 found) {
   barrier_var(argument_bytes);
   if (argument_bytes > LW_MAX_ARGUMENTS) argument_bytes = LW_MAX_ARGUMENTS;
   if (bpf_probe_read_user(record->text + path_bytes, argument_bytes, (void*)arguments)) argument_bytes = 0;
+  record->argument_bytes = argument_bytes;
 
-  const __u64 bytes = offsetof(struct lw_program, text) + path_bytes + argument_bytes;
+  __u64 text_bytes = path_bytes + argument_bytes;
+  if (process && type == LW_EXECUTED) text_bytes = append_variables(text_bytes);
+  barrier_var(text_bytes);
+  if (text_bytes > sizeof record->text) return 0;
+  const __u64 bytes = offsetof(struct lw_program, text) + text_bytes;
   // A runner must be noticed before its first test, so an exec outside any run wakes the agent.
   submit(&record->header, bytes, found || !process ? URGENT : VITAL);
   return 0;
@@ -113,7 +119,7 @@ SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct* task) {
   struct watched_process* process = find_process(task->tgid);
   if (process) {
-    process->borrows_memory = false;
+    process->borrows_memory = process->has_test_threads = false;
     process->levels.inherited_bytes = process->levels.peak_bytes = process->levels.memory_bytes = 0;
     process->unsampled_bytes = process->brk = 0;
     measure_exactly(bpf_get_current_task());

@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "cli/private_agent.h"
 #include "kernel/requirements.h"
+#include "runners/runner.h"
 #include "settings/settings.h"
 #include "wire/address.h"
 
@@ -53,6 +54,7 @@ Result<int> run_agent(const AgentOptions& options) {
   }
   auto probes = Probes::load();
   if (!probes) return fail(probes.error());
+  if (const auto told = (*probes)->listen_for(runner_signals()); !told) return fail(told.error());
   protect_from_memory_pressure();
   if (!options.user.empty() && options.user[0] != getuid()) {
     if (const auto became = become_user_keeping_probes(options.user[0], options.user[1]); !became)

@@ -26,6 +26,7 @@ Command incidents_command(CLI::App& app);
 Command export_command(CLI::App& app);
 Command test_alert_command(CLI::App& app);
 Command mark_command(CLI::App& app);
+Command env_command(CLI::App& app);
 Command agent_command(CLI::App& app);
 Command doctor_command(CLI::App& app);
 

@@ -45,6 +45,7 @@ int dispatch(std::vector<std::string> words) {
       export_command(app),
       test_alert_command(app),
       mark_command(app),
+      env_command(app),
       agent_command(app),
       doctor_command(app),
   };

@@ -32,6 +32,7 @@ void prepend_earlier(Facts& facts, const Report& earlier) {
   };
   for (Remnant& remnant : facts.remnants) move_along(remnant.blame.tests);
   for (KeptMemory& kept : facts.kept) move_along(kept.blame.tests);
+  move_along(facts.superseded);
   for (Death& death : facts.deaths) move_along(death.tests);
 }
 

@@ -39,7 +39,7 @@ LiveProcess& RunState::add_process(const Event& event, int parent_pid, int paren
 
   const Owner in_parent = parent.host ? parent.host->owner_for(parent_tid) : Owner{};
   process.owner = in_parent.is_phase() ? parent.owner : in_parent;
-  process.guardian = in_parent.is_phase() ? parent.guardian : parent.host;
+  process.guardian = in_parent.is_phase() ? parent.guardian_of_children() : parent.host;
   if (process.owner.kind == Owner::Kind::test) process.record.test = tests_[process.owner.index].name;
   if (process.guardian) {
     process.guardian->children().acquire(process.id, {event.pid, process.program.path}, process.owner);
@@ -61,22 +61,28 @@ void RunState::on(const Event& event, const Forked& forked) {
   move(process, forked.levels, event, false);
   charge(process, {.processes_started = 1}, event, false);
   const auto parent = live_.find(forked.parent_pid);
-  if (parent != live_.end() && forked.levels.inherited_bytes > 0) parent->second.forks.insert(event.pid);
+  if (parent == live_.end()) return;
+  if (forked.levels.inherited_bytes > 0) parent->second.forks.insert(event.pid);
+  if (const auto test = std::exchange(parent->second.next_child, {}))
+    become_test(process, test->runner, test->name, event);
 }
 
 void RunState::on(const Event& event, const Adopted& adopted) {
   LiveProcess& process = add_process(event, adopted.parent_pid, 0, adopted.born_ns);
   set_program(process, adopted.program);
   move(process, adopted.levels, event, false);
+  recognise(process, {}, event);
 }
 
 void RunState::on(LiveProcess& process, const Event& event, const Executed& executed) {
   const Bytes before = process.footprint.bytes();
+  const Program previous = std::move(process.program);
   set_program(process, executed.program);
   process.listener = {};
   process.memory = {};
   move(process, executed.levels, event, false);
   leave_forks(process, before, event);
+  recognise(process, previous, event);
 }
 
 void RunState::on(LiveProcess& process, const Event& event, const Renamed& renamed) {
@@ -108,8 +114,14 @@ void RunState::remove_process(LiveProcess& process, const Event& event) {
     follow(process, process.listener.hear(record.ending), moment);
     unfinished = process.host->exit(moment, record.ending.status != 0);
   }
-  if ((!unfinished.empty() || record.ending.kind == EndingKind::oom_killed) && deaths_.size() < kMaxDeaths) {
+  const bool killed_for_memory = record.ending.kind == EndingKind::oom_killed;
+  const bool at_heap_limit =
+      process.listener.is_at_heap_limit() && record.ending.status != 0 && !killed_for_memory;
+  // Where the process is the test, its end is the runner's to judge, unless memory was the cause.
+  const bool died = !unfinished.empty() || killed_for_memory || (at_heap_limit && !process.own_tests.empty());
+  if (died && deaths_.size() < kMaxDeaths) {
     deaths_.push_back({record, unfinished.empty() ? tests_.tests_of(process.owner) : unfinished});
+    deaths_.back().at_heap_limit = at_heap_limit;
   }
   if (process.guardian) process.guardian->on_child_ended(process.id, event.time);
   keep_record(process);
@@ -117,6 +129,7 @@ void RunState::remove_process(LiveProcess& process, const Event& event) {
   const Bytes held = process.footprint.bytes();
   move(process, Levels{}, event, held >= kMiB);
   leave_forks(process, held, event);
+  end_own_tests(process, event);
   live_.erase(event.pid);
 }
 

@@ -89,14 +89,8 @@ Facts RunState::facts(Nanos now) const {
   std::ranges::sort(report.processes, {},
                     [](const Process& process) { return std::tie(process.start_seconds, process.pid); });
 
-  for (const auto& [host, program] : hosts_) {
-    host->add_facts(facts, has_collected_heap(program, host->runner()), run_.exit_status.value_or(0) != 0);
-    const std::string runner = host->runner().empty() ? "marker" : host->runner();
-    auto& runners = report.run.runners;
-    if (host->has_had_tests() && std::ranges::find(runners, runner, &RunnerView::name) == runners.end()) {
-      runners.push_back({runner, "test"});
-    }
-  }
+  for (const HostRecord& record : hosts_) record.host->add_facts(facts, run_.exit_status.value_or(0) != 0);
+  add_runner_facts(facts);
   credit_what_was_left(facts);
   return facts;
 }

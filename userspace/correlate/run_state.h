@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -25,6 +26,22 @@ struct LiveProcess {
   Listener listener;
   MemoryMap memory;
   std::set<int> forks;  // its children that still share its pages
+
+  struct OwnTest {
+    std::string name;
+    TestId id = 0;
+    TestHost* host = nullptr;
+  };
+  std::vector<OwnTest> own_tests;  // those that are this whole process, outermost first
+  std::optional<Cue> next_child;   // the test that its next child is
+
+  bool is_test(std::string_view name) const {
+    return std::ranges::count(own_tests, name, &OwnTest::name) > 0;
+  }
+  std::optional<TestId> enclosing_test() const {
+    return owner.kind == Owner::Kind::test ? std::optional(owner.index) : std::nullopt;
+  }
+  TestHost* guardian_of_children() const { return own_tests.empty() ? guardian : own_tests.back().host; }
 
   // What its guardian knows of it.
   TestHost::Child* as_child() const {
@@ -69,6 +86,10 @@ class RunState {
   // The tests that this process is working for now: those running in it, else the one that started it.
   std::vector<TestId> tests_behind(const LiveProcess& process) const;
 
+  // The running tests that a limit on one test's time applies to. A whole runner is none, nor is a file
+  // whose own tests have been seen.
+  std::vector<TestId> timed_tests() const;
+
   // What each test, finished or not, holds now in this process, where that is `least` or more.
   // A process that runs no tests is held whole by the test that started it.
   std::map<TestId, Bytes> holdings(const LiveProcess& process, Bytes least) const;
@@ -76,7 +97,8 @@ class RunState {
  private:
   struct HostRecord {
     std::unique_ptr<TestHost> host;
-    Program program;
+    const Runner* runner = nullptr;  // only where a whole process is the test
+    TestId test = 0;                 // likewise
   };
 
   LiveProcess& add_process(const Event& event, int parent_pid, int parent_tid, std::uint64_t born_ns);
@@ -88,6 +110,15 @@ class RunState {
   TestHost::Moment moment_of(const LiveProcess& process, const Event& event) const;
   void follow(LiveProcess& process, const std::vector<Cue>& cues, const TestHost::Moment& moment);
   void count_sample(LiveProcess& process, const OwnedSample& sample, int sign, const Event& event);
+
+  void recognise(LiveProcess& process, const Program& previous, const Event& event);
+  void become_test(LiveProcess& process, std::string_view runner_name, const std::string& name,
+                   const Event& event);
+  void end_own_tests(LiveProcess& process, const Event& event);
+  void supersede_stand_ins(std::optional<TestId> innermost);
+  bool is_echo(const LiveProcess& process, const std::string& name) const;
+  bool admit(LiveProcess& process, const Cue& cue);
+  void add_runner_facts(Facts& facts) const;
 
   void move(LiveProcess& process, const Levels& levels, const Event& event, bool is_step);
   void update_footprint(LiveProcess& process, const Event& event, bool is_step,
@@ -126,6 +157,8 @@ class RunState {
   ProcessId next_process_id_ = 0;
   std::vector<Process> ended_;
   std::vector<HostRecord> hosts_;
+  std::set<TestId> whole_runners_;
+  std::map<TestId, bool> stand_ins_;  // files, packages and processes; true once a test inside is seen
   std::vector<Death> deaths_;
   std::vector<SharedObject> shared_objects_;
   PeakTimeline timeline_;

@@ -10,11 +10,8 @@ constexpr std::size_t kMaxSharedObjects = 100'000;
 
 TestHost& RunState::host_of(LiveProcess& process) {
   if (!process.host) {
-    const auto enclosing =
-        process.owner.kind == Owner::Kind::test ? std::optional(process.owner.index) : std::nullopt;
-    const Program program{.path = process.program.path};
-    process.host =
-        hosts_.emplace_back(HostRecord{std::make_unique<TestHost>(tests_, enclosing), program}).host.get();
+    hosts_.push_back({std::make_unique<TestHost>(tests_, process.enclosing_test(), process.program)});
+    process.host = hosts_.back().host.get();
   }
   return *process.host;
 }
@@ -29,7 +26,7 @@ TestHost::Moment RunState::moment_of(const LiveProcess& process, const Event& ev
 
 void RunState::follow(LiveProcess& process, const std::vector<Cue>& cues, const TestHost::Moment& moment) {
   for (const Cue& cue : cues) {
-    if (!host_of(process).follow(cue, moment)) ++run_.losses["too_many_tests"];
+    if (admit(process, cue) && !host_of(process).follow(cue, moment)) ++run_.losses["too_many_tests"];
   }
 }
 
@@ -42,7 +39,8 @@ void RunState::on(LiveProcess& process, const Event& event, const Boundary& boun
     if (caller->second.guardian) caller->second.guardian->children().forget(caller->second.id);
   }
   const std::string_view enclosing = process.record.test ? *process.record.test : std::string_view();
-  follow(process, process.listener.hear(boundary, enclosing), moment_of(process, event));
+  follow(process, process.listener.hear(boundary, event.tid, process.program, enclosing),
+         moment_of(process, event));
 }
 
 void RunState::on(LiveProcess& process, const Event& event, const HandleSeen& seen) {

@@ -13,16 +13,15 @@ constexpr std::size_t kMaxCollectedHandles = 100'000;
 bool TestHost::follow(const Cue& cue, const Moment& moment) {
   origin_ = moment.time - from_seconds(moment.seconds);
   settle_memory(moment);
+  settle_heap(cue, moment);
   collecting_ = cue.verb == Cue::Verb::collecting;
   switch (cue.verb) {
     case Cue::Verb::begin: return begin(cue, moment);
-    case Cue::Verb::end: end(cue, moment); break;
-    case Cue::Verb::resume:
-      if (last_ended_ && !tests_.is_running(*last_ended_)) {
-        tests_.resume(*last_ended_);
-        running_.push_back({*last_ended_});
-      }
-      break;
+    case Cue::Verb::end:
+    case Cue::Verb::pause: end(cue, moment); break;
+    case Cue::Verb::resume: resume(cue); break;
+    case Cue::Verb::spawn:
+    case Cue::Verb::ready:
     case Cue::Verb::collecting: break;
     case Cue::Verb::collected: collected_at_ = moment.time; break;
     case Cue::Verb::done:
@@ -40,15 +39,24 @@ void TestHost::settle_memory(const Moment& moment) {
   ledger_.settle({moment.time, moment.memory_bytes, moment.code_bytes}, present);
 }
 
-bool TestHost::begin(const Cue& cue, const Moment& moment) {
-  std::optional<TestId> parent = enclosing_;
-  if (cue.on_thread) {
-    const auto owner = thread_owner(moment.tid);
-    if (owner && owner->kind == Owner::Kind::test && tests_.is_running(*owner)) parent = owner->index;
-  } else if (!cue.parallel && !running_.empty()) {
-    parent = running_.back().id;
+void TestHost::settle_heap(const Cue& cue, const Moment& moment) {
+  if (cue.heap_bytes) {
+    heap_.read(moment.time, *cue.heap_bytes, cue.earlier_bytes, present_owner());
+  } else if (cue.verb == Cue::Verb::end && heap_.has_readings()) {
+    heap_.skip(present_owner());
   }
+}
 
+std::optional<TestId> TestHost::parent_for(const Cue& cue, int tid) const {
+  const auto parent = std::find_if(running_.rbegin(), running_.rend(), [&](const Running& test) {
+    if (cue.on_thread) return test.tid == tid;
+    return !cue.parallel || extends_name(cue.name, tests_[test.id].name);
+  });
+  return parent == running_.rend() ? enclosing_ : parent->id;
+}
+
+bool TestHost::begin(const Cue& cue, const Moment& moment) {
+  const std::optional<TestId> parent = parent_for(cue, moment.tid);
   if (running_.size() >= kMaxRunningAtOnce) return false;
   const auto id = tests_.begin({.name = cue.name,
                                 .parent = parent,
@@ -59,9 +67,24 @@ bool TestHost::begin(const Cue& cue, const Moment& moment) {
   if (!id) return false;
   running_.push_back({*id, cue.on_thread ? moment.tid : 0});
   ++tests_begun_;
-  if (!cue.runner.empty()) runner_ = cue.runner;
+  if (!cue.runner.empty() && cue.runner != runner_) {
+    runner_ = cue.runner;
+    if (!runtime_->has_collector) runtime_ = &runtime_of({}, runner_);
+  }
+  if (cue.on_thread) {
+    has_thread_tests_ = true;
+    threads_.forget(moment.tid);  // it is the runner's, whoever started it
+  }
   reopen();
   return true;
+}
+
+void TestHost::resume(const Cue& cue) {
+  const auto paused = paused_.extract(cue.name);
+  const std::optional<TestId> id = paused ? paused.mapped() : last_ended_;
+  if (!id || tests_.is_running(*id) || tests_[*id].name != cue.name) return;
+  tests_.resume(*id);
+  running_.push_back({*id});
 }
 
 // The process is not done with its tests, so nothing released so far was a leak.
@@ -81,7 +104,8 @@ void TestHost::end(const Cue& cue, const Moment& moment) {
 
   // Tests that overlap without nesting were not inside one another after all, so the others go on.
   last_ended_ = found->id;
-  tests_.end(found->id, moment.seconds, true, cue.outcome);
+  if (cue.verb == Cue::Verb::pause) paused_[cue.name] = found->id;
+  tests_.end(found->id, moment.seconds, cue.verb == Cue::Verb::end, cue.outcome);
   running_.erase(std::next(found).base());
   last_test_ended_at_ = moment.time;
   if (!done_at_) zombies_when_judged_ = zombie_pids_;
@@ -121,7 +145,7 @@ std::optional<Owner> TestHost::thread_owner(int tid) {
   if (tid != 0 && own != running_.rend()) return Owner::test(own->id);
 
   const auto* entry = threads_.find(tid);
-  if (!entry) return std::nullopt;
+  if (!entry || runtime_->owns_thread(entry->thing.title)) return std::nullopt;
   const Thread& thread = entry->thing;
   const bool patron_has_a_thread = std::ranges::any_of(
       running_, [&](const Running& test) { return test.tid != 0 && Owner::test(test.id) == thread.patron; });
@@ -150,17 +174,21 @@ void TestHost::on_thread_ended(int tid, Nanos time, bool with_process) {
 }
 
 void TestHost::on_thread_woke(int tid, bool handed_work) {
+  if (!threads_.find(tid) && has_thread_tests_) return;         // it is the runner's
   if (!threads_.find(tid)) threads_.acquire(tid, {}, Owner{});  // it is older than the first test
   Thread& thread = threads_.find(tid)->thing;
   thread.self_driven = !handed_work;
-  if (!handed_work) return;
+  if (!handed_work || (has_thread_tests_ && tests_.is_running(thread.patron))) return;
   thread.patron = present_owner();
   thread.tests_begun = tests_begun_;
   thread.busy = false;
 }
 
 void TestHost::on_thread_renamed(int tid, const std::string& title) {
-  if (auto* entry = threads_.find(tid)) entry->thing.title = title;
+  auto* entry = threads_.find(tid);
+  if (!entry) return;
+  entry->thing.title = title;
+  if (runtime_->reuses_threads) entry->owner = entry->thing.patron = present_owner();
 }
 
 void TestHost::on_handle_seen(int fd, const Handle& handle, int opener_tid) {

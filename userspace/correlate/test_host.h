@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "correlate/heap_ledger.h"
 #include "correlate/holdings.h"
 #include "correlate/ledger.h"
 #include "correlate/test_table.h"
 #include "model/facts.h"
 #include "runners/cue.h"
+#include "runners/runtime.h"
 
 namespace leakwatch {
 
@@ -46,7 +48,10 @@ class TestHost {
     int handles = 0;
   };
 
-  TestHost(TestTable& tests, std::optional<TestId> enclosing) : tests_(tests), enclosing_(enclosing) {}
+  // `is_the_test` says that a whole process is its one test, so that only children can be left.
+  TestHost(TestTable& tests, std::optional<TestId> enclosing, const Program& program,
+           bool is_the_test = false)
+      : tests_(tests), enclosing_(enclosing), runtime_(&runtime_of(program)), is_the_test_(is_the_test) {}
 
   // Returns false where a limit made it drop a test.
   bool follow(const Cue& cue, const Moment& moment);
@@ -75,33 +80,42 @@ class TestHost {
   const Ledger& ledger() const { return ledger_; }
   bool has_had_tests() const { return tests_begun_ > 0; }
   const std::string& runner() const { return runner_; }
+  const Runtime& runtime() const { return *runtime_; }
 
   // Adds what its tests left. It is judged as of `done`, else the end of its last test, else its death.
-  void add_facts(Facts& facts, bool has_collector, bool run_failed) const;
+  void add_facts(Facts& facts, bool run_failed) const;
 
  private:
   bool begin(const Cue& cue, const Moment& moment);
   void end(const Cue& cue, const Moment& moment);
+  void resume(const Cue& cue);
+  std::optional<TestId> parent_for(const Cue& cue, int tid) const;
   void reopen();
   Owner present_owner();
   std::optional<Owner> thread_owner(int tid);
   void settle_memory(const Moment& moment);
+  void settle_heap(const Cue& cue, const Moment& moment);
 
   Attribution blame(Owner owner, int host) const;
   Nanos judged_at() const;
   bool ended_within_grace(Owner owner, std::optional<Nanos> released_at) const;
   void add_remnants(Facts& facts, bool cut_short) const;
-  void add_kept_memory(Facts& facts, bool has_collector, bool cut_short) const;
+  void add_kept_memory(Facts& facts, bool cut_short) const;
 
   TestTable& tests_;
   std::optional<TestId> enclosing_;  // the test that started this process
+  const Runtime* runtime_;
+  bool is_the_test_;
   std::string runner_;
   std::vector<Running> running_;
+  std::map<std::string, TestId> paused_;
+  bool has_thread_tests_ = false;
   int tests_begun_ = 0;
   std::optional<TestId> last_ended_;
   Nanos origin_{};  // the run's start
 
   Ledger ledger_;
+  HeapLedger heap_;
   Holdings<Handle> handles_;
   Holdings<Thread> threads_;
   Holdings<Child> children_;

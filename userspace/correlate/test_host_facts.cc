@@ -8,12 +8,13 @@ constexpr Nanos kGrace = 100ms;
 
 }  // namespace
 
-void TestHost::add_facts(Facts& facts, bool has_collector, bool run_failed) const {
+void TestHost::add_facts(Facts& facts, bool run_failed) const {
   if (!has_had_tests()) return;
   // A failure can end a run early, and fixtures are then torn down after the last test.
-  const bool cut_short = (failed_ || run_failed) && !done_at_ && !exited_in_a_test_;
+  const bool cut_short = (failed_ || run_failed) && !is_the_test_ && !done_at_ && !exited_in_a_test_;
   add_remnants(facts, cut_short);
-  add_kept_memory(facts, has_collector, cut_short);
+  if (is_the_test_) return;
+  add_kept_memory(facts, cut_short);
   ++facts.hosts;
 }
 
@@ -63,7 +64,7 @@ void TestHost::add_remnants(Facts& facts, bool cut_short) const {
   // A process that dies in a test takes its threads with it just before it is judged.
   threads_.each_held_at(exited_in_a_test_ ? Nanos() : judged_at(), [&](const auto& entry) {
     const bool by_itself = !entry.thing.ended_with_process;
-    if (!counts(entry)) return;
+    if (!counts(entry) || runtime_->owns_thread(entry.thing.title)) return;
     const bool left =
         !entry.released_at || !by_itself ||
         (*entry.released_at > judged_at() && !ended_within_grace(entry.owner, entry.released_at));
@@ -81,16 +82,18 @@ void TestHost::add_remnants(Facts& facts, bool cut_short) const {
   });
 }
 
-void TestHost::add_kept_memory(Facts& facts, bool has_collector, bool cut_short) const {
+void TestHost::add_kept_memory(Facts& facts, bool cut_short) const {
   const Bytes released_before_exit = cut_short && exited_at_ ? ledger_.settled_bytes() - bytes_at_exit_ : 0;
-  for (const auto& [owner, account] : ledger_.accounts()) {
+  // A collected heap keeps the pages of its garbage, so only what is alive in it is evidence.
+  const bool by_heap = heap_.has_readings();
+  for (const auto& [owner, account] : (by_heap ? heap_.ledger() : ledger_).accounts()) {
     if (tests_.is_running(owner)) continue;
     const bool collected_since = collected_at_ && *collected_at_ >= account.grew_at;
     facts.kept.push_back(
         {.blame = blame(owner, facts.hosts),
          .bytes = account.bytes,
          .code_bytes = account.code_bytes,
-         .may_be_garbage = has_collector && !collected_since,
+         .may_be_garbage = runtime_->has_collector && !by_heap && !collected_since,
          .by_left_thread = 2 * account.left_thread_bytes > account.bytes,
          .fate = 2 * released_before_exit >= account.bytes ? Fate::released_before_exit : Fate::held});
   }

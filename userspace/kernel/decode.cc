@@ -61,8 +61,10 @@ Executed executed_of(std::string_view bytes) {
                   .device = record.device,
                   .inode = record.inode,
                   .mount_namespace = record.mount_namespace};
-  for (const auto word : split(text.substr(record.path_bytes), '\0'))
+  for (const auto word : split(text.substr(record.path_bytes, record.argument_bytes), '\0'))
     program.arguments.push_back(repair_utf8(word));
+  for (const auto entry : split(text.substr(record.path_bytes + record.argument_bytes), '\0'))
+    program.variables.push_back(repair_utf8(entry));
   return {std::move(program), levels_of(record.levels), record.born_ns, static_cast<int>(record.parent_pid)};
 }
 

@@ -9,6 +9,7 @@
 #include "kernel/libc.h"
 #include "model/event.h"
 #include "model/result.h"
+#include "model/runner_signals.h"
 
 struct bpf_link;
 struct bpf_program;
@@ -71,6 +72,11 @@ class Probes {
 
   // Every process on the host. It never waits for one of them.
   Result<std::vector<CensusRow>> census();
+
+  Result<> listen_for(const RunnerSignals& signals);
+
+  // Makes a Boundary of all that this process of the run prints, until it is called with 0.
+  void overhear(RunKey run, int pid);
 
   // Whether to report every exec on the host, and begin a run wherever pytest starts a test.
   void set_discovering(bool discovering);

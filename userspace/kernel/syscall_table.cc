@@ -36,6 +36,7 @@ void fill_syscall_table(std::span<std::uint8_t> table) {
   mean(LW_CALL_MADVISE, {SYS_madvise});
   mean(LW_CALL_BRK, {SYS_brk});
   mean(LW_CALL_SHMGET, {SYS_shmget});
+  mean(LW_CALL_WRITE, {SYS_write});
   mean(LW_CALL_FUTEX, {SYS_futex});
   mean(LW_CALL_SLEEP, {SYS_nanosleep, SYS_clock_nanosleep});
   mean(LW_CALL_POLL,

@@ -42,6 +42,7 @@ struct Program {
   std::uint32_t device = 0;
   std::uint64_t inode = 0;
   std::uint32_t mount_namespace = 0;
+  std::vector<std::string> variables;  // NAME=value, of the few that runners name tests by
 };
 
 struct Handle {
@@ -143,7 +144,7 @@ struct Zombies {
   std::vector<int> pids;
 };
 
-enum class Channel { marker, pytest_environment };
+enum class Channel { marker, pytest_environment, output, thread_named, thread_ending };
 
 // A moment at which a test may begin or end. Its handles and zombies have just been reported.
 struct Boundary {

@@ -49,6 +49,7 @@ struct Death {
   Process process;
   std::vector<int> tests;
   std::vector<OriginShare> origins;  // of its memory, if it was killed for that
+  bool at_heap_limit = false;        // its runtime said so
 };
 
 struct Facts {
@@ -57,6 +58,7 @@ struct Facts {
   std::vector<Remnant> remnants;
   std::vector<KeptMemory> kept;
   std::vector<Death> deaths;
+  std::vector<int> superseded;  // files, packages and processes that stood for tests which were then seen
 };
 
 }  // namespace leakwatch

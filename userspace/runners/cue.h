@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include "model/units.h"
 
 namespace leakwatch {
 
@@ -9,7 +12,10 @@ struct Cue {
   enum class Verb {
     begin,
     end,
-    resume,      // the test that was last ended goes on after all
+    pause,       // the test waits for its turn
+    resume,      // the test of that name that paused, or else the one that last ended, goes on
+    spawn,       // the next process that this one starts is the test
+    ready,       // this process's tests will be announced, so no file or process need stand for them
     collecting,  // an adapter is about to force a collection
     collected,
     done,  // the runner has torn everything down; exit hooks have not run
@@ -18,9 +24,19 @@ struct Cue {
   Verb verb = Verb::begin;
   std::string name;
   std::string outcome;
-  std::string runner;      // who says so, where that is known
-  bool on_thread = false;  // the test is what this thread and the threads that it starts do
-  bool parallel = false;   // it runs beside the tests that are running, not inside them
+  std::string runner;               // who says so, where that is known
+  bool on_thread = false;           // the test is what this thread and the threads that it starts do
+  bool parallel = false;            // it runs beside the running tests, but for one whose name it extends
+  bool may_be_echo = false;         // a process that only passes on another's output would say the same
+  std::optional<Bytes> heap_bytes;  // what a collection has just left alive
+  Bytes earlier_bytes = 0;          // the most of its rise that can date from before the previous cue
 };
+
+// Whether `name` is that of a subtest of `parent`: "TestA/case" or "a test > a subtest".
+inline bool extends_name(std::string_view name, std::string_view parent) {
+  if (!name.starts_with(parent)) return false;
+  name.remove_prefix(parent.size());
+  return name.starts_with('/') || name.starts_with(" > ");
+}
 
 }  // namespace leakwatch

@@ -1,16 +1,37 @@
 #include "runners/injection.h"
 
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "runners/runner.h"
+
 namespace leakwatch {
 
-std::vector<Variable> injected_variables(const std::string& folder,
-                                         const std::function<const char*(const char*)>& current_value) {
-  const auto appended = [&](const char* name, char separator, const std::string& addition) {
-    const char* value = current_value(name);
-    return Variable{name, value && *value ? std::string(value) + separator + addition : addition};
-  };
-  // pytest finds the plugin by its dist-info. With PYTEST_PLUGINS, a test that replaces PYTHONPATH
-  // for a child pytest would make that child fail.
-  return {appended("PYTHONPATH", ':', folder + "/adapters/python")};
+std::string Injection::value_of(const char* name) const {
+  const char* value = environment_(name);
+  return value ? value : "";
+}
+
+bool Injection::can_be_an_option(const std::string& path, int access_mode) const {
+  return path.find_first_of(" \t\n\"'\\=") == std::string::npos && access(path.c_str(), access_mode) == 0;
+}
+
+void Injection::append(const char* name, char separator, const std::string& addition, std::string fallback) {
+  std::string value = value_of(name);
+  if (value.empty()) value = std::move(fallback);
+  if (std::ranges::count(split(value, separator), addition) == 0)
+    value += value.empty() ? addition : separator + addition;
+  variables_.push_back({name, std::move(value)});
+}
+
+std::vector<Variable> injected_variables(const std::string& folder, const Environment& environment) {
+  Injection injection(folder, environment);
+  for (const Runner& runner : known_runners()) {
+    if (runner.inject) runner.inject(injection);
+  }
+  return injection.variables();
 }
 
 }  // namespace leakwatch

@@ -16,10 +16,17 @@ constexpr std::size_t kMaxOptionBytes = 32;
 std::optional<Cue::Verb> parse_verb(std::string_view word) {
   if (word == "begin") return Cue::Verb::begin;
   if (word == "end") return Cue::Verb::end;
+  if (word == "ready") return Cue::Verb::ready;
   if (word == "collecting") return Cue::Verb::collecting;
   if (word == "collected") return Cue::Verb::collected;
   if (word == "done") return Cue::Verb::done;
   return std::nullopt;
+}
+
+// No heap is this large, and sums of the rest cannot overflow.
+std::optional<Bytes> parse_heap_bytes(std::string_view text) {
+  const auto bytes = parse_integer<Bytes>(text);
+  return bytes && *bytes >= 0 && *bytes < (Bytes{1} << 44) ? bytes : std::nullopt;
 }
 
 void apply_option(std::string_view option, Cue& cue) {
@@ -27,6 +34,8 @@ void apply_option(std::string_view option, Cue& cue) {
   const std::string_view value = option.substr(std::min(key.size() + 1, option.size()), kMaxOptionBytes);
   if (key == "thread") cue.on_thread = true;
   if (key == "parallel") cue.parallel = true;
+  if (key == "heap") cue.heap_bytes = parse_heap_bytes(value);
+  if (key == "earlier") cue.earlier_bytes = parse_heap_bytes(value).value_or(0);
   if (key == "runner") cue.runner = repair_utf8(value);
   if (key == "outcome" && (value == "passed" || value == "failed" || value == "skipped")) cue.outcome = value;
 }

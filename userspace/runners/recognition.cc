@@ -33,7 +33,18 @@ constexpr std::array kRunnerRules = std::to_array<RunnerRule>({
     {"rspec", "rspec *"},
     {"prove", "prove *"},
     {"bats", "bats *"},
+    {"cargo test", "cargo t *"},
+    {"cargo test", "cargo +* test *"},
+    {"go test", "*.test *-test.*"},
+    {"rspec", "bundle exec rspec *"},
+    {"minitest", "*_test.rb *"},
+    {"minitest", "rake_test_loader.rb *"},
+    {"bazel", "test-setup.sh *"},
+    {"googletest", "* --gtest_*"},
 });
+
+constexpr std::array kTestProgramNames{"*_test", "*_tests",    "*-test", "*-tests", "*Test",
+                                       "*Tests", "*unittest*", "test_*", "tests"};
 
 constexpr std::array kInterpreters{"python*", "pypy*", "node", "nodejs", "ruby*", "perl*", "bash", "sh"};
 
@@ -68,6 +79,9 @@ std::optional<RunnerRule> recognise_runner(std::span<const std::string> argument
   for (const RunnerRule& rule : kRunnerRules) {
     if (glob_match(rule.invocation, invocation)) return rule;
   }
+  // A GoogleTest program shows nothing as it starts but the name that custom gives it.
+  const auto is_named = [&](const char* name) { return glob_match(name, base_name(arguments.front())); };
+  if (!arguments.empty() && std::ranges::any_of(kTestProgramNames, is_named)) return RunnerRule{"googletest"};
   return std::nullopt;
 }
 

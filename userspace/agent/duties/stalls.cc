@@ -23,7 +23,7 @@ void Stalls::on_tick(Nanos now) {
     if (!limit || run->root_ended_at) continue;
     const TestTable& tests = run->state.tests();
     for (const TestId test :
-         clocks_[key].stalled(tests.all(), tests.running(), run->state.seconds_at(now), *limit)) {
+         clocks_[key].stalled(tests.all(), run->state.timed_tests(), run->state.seconds_at(now), *limit)) {
       agent_.duty<Stopper>()->stop(*run, stall_finding(tests[test].name, *limit),
                                    thread_of_test(run->state, test));
     }

@@ -74,7 +74,7 @@ void Stopper::stop(WatchedRun& run, Finding reason, Focus focus) {
     if (is_growing) agent_.probes.freeze(run.key);
     if (is_growing) signal_all(run, SIGSTOP);
     agent_.loop.after(kKillDelayLimit, [this, key = run.key] {
-      if (const WatchedRun* late = agent_.runs.find(key)) end_processes(*late);
+      if (WatchedRun* late = agent_.runs.find(key)) end_processes(*late);
     });
   }
 
@@ -90,7 +90,7 @@ void Stopper::stop(WatchedRun& run, Finding reason, Focus focus) {
               WatchedRun* dumped = agent_.runs.find(key);
               if (!dumped) return;
               add_dump(dumped->witnessed.at(place), std::move(dump), focus);
-              if (!dry_run) end_processes(*dumped);
+              if (!dry_run) ask_runtime_then_end(*dumped, focus);
             });
 }
 
@@ -108,8 +108,9 @@ void Stopper::signal_all(const WatchedRun& run, int signal) {
   for (const Identity member : members(run)) send_to(member, signal);
 }
 
-void Stopper::end_processes(const WatchedRun& run) {
+void Stopper::end_processes(WatchedRun& run) {
   if (std::exchange(stopping_.at(run.key).ended, true)) return;
+  add_runtime_stacks(run);
   signal_all(run, SIGSTOP);  // so that none reacts to another's death
   agent_.probes.doom(run.key);
   std::set<Identity> killed;
@@ -124,12 +125,14 @@ void Stopper::end_processes(const WatchedRun& run) {
 
 void Stopper::on_event(const Event& event, WatchedRun* run) {
   if (!run || !is_stopping(run->key)) return;
+  hear_runtime(event, *run);
   const Stop& stop = stopping_.at(run->key);
   // Its parent was in the middle of the fork when it was killed.
   if (const auto* forked = std::get_if<Forked>(&event.what); forked && stop.ended) {
     send_to({event.pid, forked->born_ns}, SIGKILL);
   }
-  if (const auto* passed = std::get_if<CeilingPassed>(&event.what); passed && passed->killed) {
+  if (const auto* passed = std::get_if<CeilingPassed>(&event.what);
+      passed && passed->killed && !stop.asked_runtime) {
     run->witnessed.at(stop.finding).advice = fmt::format(
         "One system call of pid {} went on taking memory, so that was killed without its stacks.", event.pid);
   }

@@ -37,12 +37,19 @@ class Stopper : public Duty {
   struct Stop {
     std::size_t finding = 0;  // its place among the run's witnessed
     bool ended = false;
+    int asked_pid = 0;  // it is printing its runtime's stacks
+    const Runtime* asked_runtime = nullptr;
+    std::string printed;
   };
 
   void take_dump(const WatchedRun& run, Focus focus, Nanos observation, OnDump then);
   std::vector<Identity> members(const WatchedRun& run);
   void signal_all(const WatchedRun& run, int signal);
-  void end_processes(const WatchedRun& run);
+  void end_processes(WatchedRun& run);
+
+  void ask_runtime_then_end(WatchedRun& run, Focus focus);
+  void hear_runtime(const Event& event, WatchedRun& run);
+  void add_runtime_stacks(WatchedRun& run);
 
   Result<WatchedRun*> run_for(const Request& request) const;
   void answer_stacks(const Request& request);

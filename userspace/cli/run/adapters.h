@@ -8,18 +8,18 @@
 
 namespace leakwatch {
 
-// The adapters, unpacked in a temporary folder for as long as this lives.
-class UnpackedAdapters {
- public:
-  UnpackedAdapters() = default;
-  UnpackedAdapters(const UnpackedAdapters&) = delete;
-  ~UnpackedAdapters();
+// Unpacks the adapters below `base`, unless they are there, and returns their folder. It is named for
+// their contents and is never changed or removed, because a daemon that a suite leaves keeps the
+// variables, and Node, Ruby and Java refuse to start once a file that those name has gone.
+Result<std::string> install_adapters(const std::string& base);
 
-  // Returns what to add to the command's environment.
-  Result<std::vector<Variable>> unpack();
+// Compiles the JVM's adapter with the JDK at hand, unless that has been done.
+Result<> build_jvm_adapter(const std::string& folder);
 
- private:
-  std::string folder_;
-};
+// What to add to this command's environment. `is_guarded` says that its stacks may be wanted.
+Result<std::vector<Variable>> variables_for(const std::vector<std::string>& command, bool is_guarded);
+
+// A folder of this user's own that others can read, since a suite may change user.
+Result<std::string> own_adapter_base();
 
 }  // namespace leakwatch

@@ -70,8 +70,9 @@ Result<int> watch_command(const RunOptions& options) {
   const auto conclusion = Conclusion::prepare(options.conclusion);
   if (!conclusion) return fail(conclusion.error());
 
-  UnpackedAdapters adapters;
-  auto variables = options.no_inject ? std::vector<Variable>() : adapters.unpack();
+  const Guards& guards = request->settings.guards;
+  const bool is_guarded = guards.stall_seconds || guards.max_memory_bytes || guards.max_handles;
+  auto variables = options.no_inject ? std::vector<Variable>() : variables_for(options.command, is_guarded);
   if (!variables) return fail(variables.error());
   const RunSettings& settings = request->settings;
   if (!options.no_inject && !(settings.budgets.empty() && settings.allow.empty())) {

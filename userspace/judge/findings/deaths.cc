@@ -25,6 +25,16 @@ std::string advice_after(const Process& process) {
   return "It crashed or aborted; its own output, or a core dump, tells where.";
 }
 
+void blame_heap_limit(Finding& finding, const Process& process) {
+  const std::string_view program = base_name(process.program);
+  finding.what = fmt::format("{} (pid {}) ran out of heap at its own limit", program, process.pid);
+  finding.subject = fmt::format("{} heap limit", program);
+  finding.bytes = process.peak_bytes;
+  finding.advice =
+      "The kernel did not kill it. Find what filled the heap, perhaps in earlier tests, or raise the "
+      "runtime's limit (--max-old-space-size, -Xmx).";
+}
+
 }  // namespace
 
 std::string describe_ending(const Ending& ending) {
@@ -41,7 +51,7 @@ std::string describe_ending(const Ending& ending) {
 
 std::vector<Finding> judge_deaths(const Facts& facts) {
   std::vector<Finding> findings;
-  for (const auto& [process, tests, origins] : facts.deaths) {
+  for (const auto& [process, tests, origins, at_heap_limit] : facts.deaths) {
     const std::string_view program = base_name(process.program);
     Finding& finding = findings.emplace_back(
         Finding{.kind = FindingKind::death,
@@ -52,6 +62,7 @@ std::vector<Finding> judge_deaths(const Facts& facts) {
                 .one_of = tests.size() > 1,
                 .origins = origins});
     if (process.ending.kind == EndingKind::oom_killed) finding.bytes = process.end_bytes;
+    if (at_heap_limit) blame_heap_limit(finding, process);
     for (const int test : tests) finding.tests.push_back(facts.report.tests[test].name);
   }
   return findings;

@@ -90,6 +90,7 @@ std::vector<std::string> names_by_weight(const std::map<int, std::int64_t>& weig
 }
 
 Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> witnessed) {
+  drop_superseded(facts);
   std::vector<Finding> findings;
   const auto add = [&](std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(findings)); };
   // The deaths in a run that a guard stopped are the guard's doing.

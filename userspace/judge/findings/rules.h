@@ -10,6 +10,9 @@
 // The rules that turn facts into findings, one to a file.
 namespace leakwatch {
 
+// A file or a package is no test once the tests inside it have been seen.
+void drop_superseded(Facts& facts);
+
 // Handles, threads, processes and shared objects that outlived their tests: a finding for each pattern.
 std::vector<Finding> judge_remnants(const Facts& facts, const Thresholds& thresholds);
 

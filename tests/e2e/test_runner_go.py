@@ -1,0 +1,91 @@
+"""go test: plain, -v and -json."""
+import json
+
+import pytest
+
+from runner_suites import found_by_service, leaks, names, views, watch_twins
+
+SUITE = """
+package pool
+
+import ("fmt"; "os"; "syscall"; "testing"; "time")
+
+func open(path string) {
+    for i := 0; i < 25; i++ {
+        fd, _ := syscall.Open(path, syscall.O_RDONLY, 0)
+        if os.Getenv("LEAK") == "" { syscall.Close(fd) }
+    }
+}
+
+func TestLogs(t *testing.T) { t.Log("hidden"); fmt.Println("shown") }
+func TestTable(t *testing.T) {
+    t.Run("tidy", func(t *testing.T) {})
+    t.Run("forgets", func(t *testing.T) { open("/dev/null") })
+    t.Run("fails", func(t *testing.T) { t.Error("two\\nlines") })
+}
+
+var started, opened = make(chan bool), make(chan bool)
+
+func TestTogetherA(t *testing.T) { t.Parallel(); <-started; open("/dev/zero"); opened <- true }
+func TestTogetherB(t *testing.T) {
+    t.Parallel(); started <- true; <-opened
+}
+func TestSleeps(t *testing.T) {
+    if os.Getenv("STALL") != "" { time.Sleep(time.Minute) }
+}
+"""
+TESTS = ["TestLogs", "TestTable", "TestTable/tidy", "TestTable/forgets", "TestTable/fails", "TestTogetherA",
+         "TestTogetherB", "TestSleeps"]
+GO_TEST = ["go", "test", "-count=1", "-vet=off", "-parallel=2"]
+
+
+@pytest.fixture
+def module(project):
+    project.write("go.mod", "module example.com/pool\ngo 1.19\n")
+    project.write("pool_test.go", SUITE)
+    return project
+
+
+def check_planted(run):
+    assert (names(run), views(run)) == (TESTS, {"go test": "test"})
+    blamed = {finding["what"]: (sorted(finding["tests"]), finding["one_of"]) for finding in run.findings()}
+    assert blamed == {"device /dev/null": (["TestTable/forgets"], False),
+                      "device /dev/zero": (["TestTogetherA", "TestTogetherB"], True)}
+
+
+def test_plain_go_test_keeps_its_output(module):
+    run = watch_twins(module, *GO_TEST)
+    check_planted(run)
+    assert (run.test("forgets")["parent"], run.test("TestTable")["outcome"]) == (1, "failed")
+
+
+def test_json_needs_nothing_injected(module):
+    def outcomes(output):
+        events = map(json.loads, output.splitlines())
+        return sorted((event.get("Test", ""), event["Action"]) for event in events if "Elapsed" in event)
+
+    check_planted(watch_twins(module, *GO_TEST, "-json", "./...", flags=["--no-inject"], results=outcomes))
+
+
+def test_without_injection_a_package_stands_for_its_tests(module):
+    run = module.watch(*GO_TEST, "./...", flags=["--no-inject"])
+    assert (names(run), views(run)) == (["pool"], {"go test": "package"})
+    assert "-v" in run.report["run"]["runners"][0]["finer"]
+
+
+def test_saved_flags_are_kept(module):
+    module.env["GOENV"] = str(module.write("go.env", "GOFLAGS=-run=TestLogs\n"))
+    assert names(module.watch(*GO_TEST)) == ["TestLogs"]
+
+
+def test_the_service_finds_verbose_go_test(module):
+    module.start_agent()
+    check_planted(found_by_service(module, *GO_TEST, "-v"))
+
+
+@pytest.mark.long
+def test_the_standard_library_is_healthy(project):
+    packages = ["bufio", "container/list", "context", "encoding/json", "io", "net/http/httptest", "os/exec", "sync"]
+    run = project.watch("go", "test", "-short", "-count=1", "-vet=off", *packages, timeout=1800)
+    assert len(run.tests) > 500
+    assert (leaks(run), run.findings(severity="fatal")) == ({}, [])

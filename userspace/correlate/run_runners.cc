@@ -1,0 +1,131 @@
+// RunState: tests that are a whole process, and runners inside runners.
+#include <algorithm>
+
+#include "correlate/run_state.h"
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::size_t kMaxProcessTestName = 1000;
+constexpr std::size_t kMaxTestsInOneProcess = 8;
+constexpr std::size_t kMaxTestsSearchedForEcho = 4096;
+
+const Runner* find_runner(std::string_view name) {
+  const auto runner = std::ranges::find(known_runners(), name, &Runner::name);
+  return runner == known_runners().end() ? nullptr : &*runner;
+}
+
+}  // namespace
+
+void RunState::recognise(LiveProcess& process, const Program& previous, const Event& event) {
+  const LiveProcess* parent = find_process(process.record.parent_pid);
+  // A test that runs its own program again wants a helper, which need not end as tests do.
+  if (parent && parent->host && !parent->host->running().empty() &&
+      parent->program.path == process.program.path)
+    process.listener.ignore_output();
+
+  for (const Runner& runner : known_runners()) {
+    if (!runner.process_test) continue;
+    const std::string name = runner.process_test({process.program, parent ? parent->program : previous});
+    if (!name.empty()) become_test(process, runner.name, name, event);
+  }
+}
+
+// The test gets a host that is no process. It holds nothing but the children, as exit frees the rest.
+void RunState::become_test(LiveProcess& process, std::string_view runner_name, const std::string& name,
+                           const Event& event) {
+  const Runner* runner = find_runner(runner_name);
+  if (!runner || process.is_test(name) || process.own_tests.size() == kMaxTestsInOneProcess) return;
+  const std::optional<TestId> enclosing = process.enclosing_test();
+  auto host = std::make_unique<TestHost>(tests_, enclosing, Program{}, true);
+  const Cue cue{.name = shorten(name, kMaxProcessTestName), .runner = std::string(runner_name)};
+  if (!host->follow(cue, {event.time, seconds_at(event.time), process.record.pid})) {
+    ++run_.losses["too_many_tests"];
+    return;
+  }
+  const TestId id = host->running().back().id;
+  tests_.apply(id, {process.footprint.bytes(), process.footprint.handles()}, seconds_at(event.time), false);
+  supersede_stand_ins(enclosing);
+  if (runner->resolution != "test") stand_ins_[id] = false;
+  if (runner->resolution == "process") whole_runners_.insert(id);
+
+  process.own_tests.push_back({name, id, host.get()});
+  process.owner = Owner::test(id);
+  process.record.test = cue.name;
+  hosts_.push_back({std::move(host), runner, id});
+}
+
+void RunState::end_own_tests(LiveProcess& process, const Event& event) {
+  const TestHost::Moment moment{event.time, seconds_at(event.time), process.record.pid};
+  const bool exited = process.record.ending.kind == EndingKind::exited;
+  for (const LiveProcess::OwnTest& test : process.own_tests)
+    test.host->follow({exited ? Cue::Verb::end : Cue::Verb::pause, tests_[test.id].name}, moment);
+}
+
+void RunState::supersede_stand_ins(std::optional<TestId> innermost) {
+  for (std::optional<TestId> id = innermost; id; id = tests_[*id].parent) {
+    const auto stand_in = stand_ins_.find(*id);
+    if (stand_in == stand_ins_.end()) return;
+    stand_in->second = true;
+  }
+}
+
+// Another program began this very test, after this process had started, and not in another test beside it.
+bool RunState::is_echo(const LiveProcess& process, const std::string& name) const {
+  const std::deque<Test>& tests = tests_.all();
+  for (std::size_t back = 1; back <= std::min(tests.size(), kMaxTestsSearchedForEcho); ++back) {
+    const Test& test = tests[tests.size() - back];
+    if (test.start_seconds < process.record.start_seconds) return false;
+    if (test.name != name || test.pid == process.record.pid) continue;
+    const LiveProcess* source = find_process(test.pid);
+    if (source && source->program.path == process.program.path) return false;
+    std::optional<TestId> around = test.parent;
+    while (around && around != process.enclosing_test()) around = tests_[*around].parent;
+    return around == process.enclosing_test();
+  }
+  return false;
+}
+
+// Returns false for a cue that is not for the process's own host.
+bool RunState::admit(LiveProcess& process, const Cue& cue) {
+  if (cue.verb == Cue::Verb::spawn) process.next_child = cue;
+  if (cue.verb == Cue::Verb::begin && cue.may_be_echo && !(process.host && process.host->has_had_tests()) &&
+      is_echo(process, cue.name)) {
+    process.listener.ignore_output();
+    return false;
+  }
+  // Under nextest, or a ctest entry for each GoogleTest, the process already is this test.
+  if (cue.verb == Cue::Verb::begin && process.is_test(cue.name)) return false;
+  if (cue.verb == Cue::Verb::begin || cue.verb == Cue::Verb::ready)
+    supersede_stand_ins(process.enclosing_test());
+  return cue.verb != Cue::Verb::spawn && cue.verb != Cue::Verb::ready;
+}
+
+std::vector<TestId> RunState::timed_tests() const {
+  std::vector<TestId> timed = tests_.running();
+  std::erase_if(timed, [&](TestId id) {
+    const auto stand_in = stand_ins_.find(id);
+    return whole_runners_.contains(id) || (stand_in != stand_ins_.end() && stand_in->second);
+  });
+  return timed;
+}
+
+void RunState::add_runner_facts(Facts& facts) const {
+  for (const auto& [id, superseded] : stand_ins_) {
+    if (superseded) facts.superseded.push_back(id);
+  }
+  std::vector<RunnerView>& views = facts.report.run.runners;
+  for (const auto& [host, runner, test] : hosts_) {
+    const auto stand_in = runner ? stand_ins_.find(test) : stand_ins_.end();
+    if (!host->has_had_tests() || (stand_in != stand_ins_.end() && stand_in->second)) continue;
+    RunnerView view{host->runner().empty() ? "marker" : host->runner(), "test"};
+    if (runner) view = {view.name, std::string(runner->resolution), std::string(runner->finer)};
+    const auto is_same = [&](const RunnerView& seen) {
+      return seen.name == view.name && seen.resolution == view.resolution;
+    };
+    if (std::ranges::none_of(views, is_same)) views.push_back(std::move(view));
+  }
+}
+
+}  // namespace leakwatch

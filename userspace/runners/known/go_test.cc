@@ -1,0 +1,132 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "model/text.h"
+#include "runners/injection.h"
+#include "runners/known/all.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::string_view kGoRun = "=== RUN   ";
+constexpr std::string_view kGoPause = "=== PAUSE ";
+constexpr std::string_view kGoContinue = "=== CONT  ";
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kGoResults{
+    {{"--- PASS: ", "passed"}, {"--- FAIL: ", "failed"}, {"--- SKIP: ", "skipped"}}};
+constexpr std::size_t kMaxGoTestsOpen = 4096;
+
+// Under -v a subtest's result is held back until its parent's, so its end shows only in what comes next.
+class GoReader : public Reader {
+  struct Open {
+    std::string name;
+    std::string parent;
+    bool is_parallel = false;
+    bool is_paused = false;
+  };
+
+  void hear(const Boundary& boundary, int, std::vector<Cue>& cues) override {
+    std::string_view line = boundary.text;
+    line = line.substr(0, line.find('\n'));
+    line.remove_prefix(
+        std::min(line.find_first_not_of(" \x16"), line.size()));  // -json adds the control byte
+    const std::string_view rest = line.substr(std::min(kGoRun.size(), line.size()));
+    const std::string name = repair_utf8(rest.substr(0, rest.find(' ')));
+
+    if (line.starts_with(kGoRun) && open_.size() < kMaxGoTestsOpen) {
+      end_predecessor(parent_of(name), cues);
+      open_.push_back({name, parent_of(name)});
+      cues.push_back({.verb = Cue::Verb::begin, .name = name, .parallel = true});
+    }
+    const auto test = std::ranges::find(open_, name, &Open::name);
+    if (test == open_.end()) return;
+    if (line.starts_with(kGoPause)) {
+      test->is_paused = test->is_parallel = true;
+      cues.push_back({Cue::Verb::pause, name});
+    } else if (line.starts_with(kGoContinue) && std::exchange(test->is_paused, false)) {
+      end_predecessor(std::string(test->parent), cues);
+      cues.push_back({Cue::Verb::resume, name});
+    }
+    for (const auto& [tag, outcome] : kGoResults) {
+      if (line.starts_with(tag)) end_with_subtests(name, outcome, cues);
+    }
+  }
+
+  std::string parent_of(std::string_view name) const {
+    const auto parent = std::find_if(open_.rbegin(), open_.rend(),
+                                     [&](const Open& test) { return extends_name(name, test.name); });
+    return parent == open_.rend() ? "" : parent->name;
+  }
+
+  // A test that is not parallel has ended by the time that a sibling runs.
+  void end_predecessor(const std::string& parent, std::vector<Cue>& cues) {
+    const auto sibling = std::ranges::find_if(
+        open_, [&](const Open& test) { return !test.is_parallel && test.parent == parent; });
+    if (sibling != open_.end()) end_with_subtests(std::string(sibling->name), {}, cues);
+  }
+
+  void end_with_subtests(const std::string& name, std::string_view outcome, std::vector<Cue>& cues) {
+    const auto is_inside = [&](const Open& test) { return extends_name(test.name, name); };
+    for (auto test = open_.rbegin(); test != open_.rend(); ++test) {
+      if (is_inside(*test)) cues.push_back({Cue::Verb::end, test->name});
+    }
+    cues.push_back({Cue::Verb::end, name, std::string(outcome)});
+    std::erase_if(open_, [&](const Open& test) { return test.name == name || is_inside(test); });
+  }
+
+  std::vector<Open> open_;  // in the order that they began
+};
+
+bool is_verbose_go_test(const Program& program) {
+  const std::string_view flag = find_argument(program, "-test.v*");
+  return !flag.empty() && flag != "-test.v=false" && runs(program, "*.test");
+}
+
+std::string go_package(const Launch& launch) {
+  const bool by_go =
+      runs(launch.program, "*.test") && !find_argument(launch.program, "-test.paniconexit0").empty();
+  const std::string_view file = base_name(launch.program.path);
+  const bool is_package = by_go && file.ends_with(".test") && !is_verbose_go_test(launch.program);
+  return std::string(is_package ? file.substr(0, file.rfind('.')) : "");
+}
+
+// `go env -w` keeps flags in a file, which the variable would override.
+std::string saved_go_flags(const Injection& injection) {
+  std::string path = injection.value_of("GOENV");
+  const std::string settings = injection.value_of("XDG_CONFIG_HOME");
+  if (path.empty())
+    path = (settings.empty() ? injection.value_of("HOME") + "/.config" : settings) + "/go/env";
+  std::ifstream file(path);
+  constexpr std::string_view kKey = "GOFLAGS=";
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(kKey)) return line.substr(kKey.size());
+  }
+  return {};
+}
+
+void inject_go(Injection& injection) {
+  const std::string wrapper = injection.path_of("go/exec.sh");
+  const std::string own = injection.value_of("GOFLAGS");
+  const std::string flags = own.empty() ? saved_go_flags(injection) : own;
+  if (!contains(flags, "-exec") && injection.can_be_an_option(wrapper, X_OK))
+    injection.append("GOFLAGS", ' ', "-exec=" + wrapper, flags);
+}
+
+}  // namespace
+
+Runner go_test_runner() {
+  return {.name = "go test",
+          .process_test = go_package,
+          .resolution = "package",
+          .finer = "add -v or -json, or let `leakwatch run` inject its adapter",
+          .reader = [](const Program& program) -> std::unique_ptr<Reader> {
+            return is_verbose_go_test(program) ? std::make_unique<GoReader>() : nullptr;
+          },
+          .phrases = {kGoRun, kGoPause, kGoContinue, kGoResults[0].first, kGoResults[1].first,
+                      kGoResults[2].first},
+          .inject = inject_go};
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "model/text.h"
+#include "runners/known/all.h"
+#include "runners/runtime.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::string_view kGtestRun = "[ RUN      ] ";
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kGtestResults{
+    {{"[       OK ] ", "passed"}, {"[  FAILED  ] ", "failed"}, {"[  SKIPPED ] ", "skipped"}}};
+
+// The name that follows `tag` in the last line, past the escape that ends its colour.
+std::string_view name_after(std::string_view text, std::string_view tag) {
+  const auto at = text.rfind(tag);
+  if (at == std::string_view::npos || text.find('\n', at) + 1 != text.size()) return {};
+  text.remove_prefix(at + tag.size());
+  if (text.starts_with("\x1b[m")) text.remove_prefix(3);
+  return text.substr(0, text.find_first_of(" ,\n"));
+}
+
+// GoogleTest flushes each of its lines, and ends a test before it begins the next. A program that does
+// otherwise is only showing its output.
+class GtestReader : public Reader {
+  void hear(const Boundary& boundary, int, std::vector<Cue>& cues) override {
+    const std::string_view text = boundary.text;
+    for (const auto& [tag, outcome] : kGtestResults) {
+      if (!running_.empty() && repair_utf8(name_after(text, tag)) == running_)
+        cues.push_back({Cue::Verb::end, std::exchange(running_, {}), std::string(outcome)});
+    }
+    const std::string_view name = name_after(text, kGtestRun);
+    const bool is_alone = text.find(kGtestRun) == text.rfind(kGtestRun) && !contains(text, "[----------]");
+    if (!contains(name, ".") || !is_alone) return;
+    missed_an_end_ = missed_an_end_ || !running_.empty();
+    hear_exit(cues);
+    running_ = repair_utf8(name);
+    cues.push_back({.verb = Cue::Verb::begin, .name = running_, .may_be_echo = true});
+  }
+
+  void hear_exit(std::vector<Cue>& cues) override {
+    if (missed_an_end_ && !running_.empty()) cues.push_back({Cue::Verb::end, std::exchange(running_, {})});
+  }
+
+  std::string running_;
+  bool missed_an_end_ = false;  // so an exit in a test is no proof of a death
+};
+
+// These pass on the output of tests that run elsewhere, where no echo can be told from its source.
+bool relays_output(const Program& program) {
+  constexpr std::array kRelays{"cat", "tee", "ctest", "docker", "podman", "kubectl", "ssh", "adb", "bazel*"};
+  return std::ranges::any_of(kRelays, [&](const char* relay) { return runs(program, relay); });
+}
+
+}  // namespace
+
+Runner googletest_runner() {
+  return {.name = "GoogleTest",
+          .reader = [](const Program& program) -> std::unique_ptr<Reader> {
+            const bool may_be = runtime_of(program).programs.empty() && !relays_output(program);
+            return may_be ? std::make_unique<GtestReader>() : nullptr;
+          },
+          .phrases = {kGtestRun, kGtestResults[0].first, kGtestResults[1].first, kGtestResults[2].first}};
+}
+
+}  // namespace leakwatch

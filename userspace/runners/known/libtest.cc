@@ -1,0 +1,44 @@
+#include <map>
+#include <utility>
+
+#include "model/text.h"
+#include "runners/known/all.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::string_view kLibtestOpening = "\nrunning ";
+constexpr std::string_view kLibtestResult = "\ntest result: ";
+
+// Between "running 3 tests" and "test result:", each thread that the main thread starts is a test.
+class LibtestReader : public Reader {
+  void hear(const Boundary& boundary, int tid, std::vector<Cue>& cues) override {
+    const std::string_view text = boundary.text;
+    if (boundary.channel == Channel::thread_named && is_testing_) {
+      cues.push_back(
+          {.verb = Cue::Verb::begin, .name = running_[tid] = repair_utf8(text), .on_thread = true});
+    } else if (boundary.channel == Channel::thread_ending) {
+      if (auto test = running_.extract(tid)) cues.push_back({Cue::Verb::end, std::move(test.mapped())});
+    } else if (text.starts_with(kLibtestOpening)) {
+      is_testing_ = text.ends_with(" tests\n") || text.ends_with(" test\n");
+    } else if (text.starts_with(kLibtestResult) && std::exchange(is_testing_, false)) {
+      // A thread that has been joined may not have gone yet.
+      for (auto& [thread, name] : std::exchange(running_, {})) cues.push_back({Cue::Verb::end, name});
+    }
+  }
+
+  bool is_testing_ = false;
+  std::map<int, std::string> running_;  // by thread
+};
+
+}  // namespace
+
+Runner libtest_runner() {
+  return {
+      .name = "cargo test",
+      .reader = [](const Program&) -> std::unique_ptr<Reader> { return std::make_unique<LibtestReader>(); },
+      .phrases = {kLibtestOpening, kLibtestResult},
+      .opens_test_threads = kLibtestOpening};
+}
+
+}  // namespace leakwatch
