@@ -11,7 +11,8 @@ NODE_MODULES = ROOT / "tests" / "e2e" / "node" / "node_modules"
 INCLUDE = ROOT / "deploy" / "include"
 
 # Leaves twenty processes, unless the suite is the tidy twin. They end by themselves.
-LEAVE_SERVERS = 'for n in $(seq 20); do sleep ${LEAK:+2}0e-1 >/dev/null 2>&1 3>&- & done; [ -n "$LEAK" ] || wait'
+LEAVE_SERVERS = ('for n in $(seq 20); do sleep ${LEAK:+10}0e-1 >/dev/null 2>&1 3>&- & done; '
+                 '[ -n "$LEAK" ] || wait')
 
 
 def succeed(project, *command, **options):
@@ -54,7 +55,8 @@ def found_by_service(project, *command):
     before = finished()
     process = project.call(*command, env=dict(project.env, LEAK="1"))
     (run,) = wait_until(lambda: finished() - before)
-    return Watched(process, json.loads(succeed(project, "leakwatch", "report", run, "--format", "json").stdout))
+    report = succeed(project, "leakwatch", "report", run, "--format", "json").stdout
+    return Watched(process, json.loads(report))
 
 
 def names(run):

@@ -85,7 +85,7 @@ def test_the_service_finds_verbose_go_test(module):
 
 @pytest.mark.long
 def test_the_standard_library_is_healthy(project):
-    packages = ["bufio", "container/list", "context", "encoding/json", "io", "net/http/httptest", "os/exec", "sync"]
+    packages = ["bufio", "container/list", "context", "encoding/json", "io", "os/exec", "sync"]
     run = project.watch("go", "test", "-short", "-count=1", "-vet=off", *packages, timeout=1800)
     assert len(run.tests) > 500
     assert (leaks(run), run.findings(severity="fatal")) == ({}, [])

@@ -43,13 +43,19 @@ class Greedy extends Suite {
 }
 """
 PARALLEL = [f"--config=junit.jupiter.execution.parallel.{setting}" for setting in
-            ("enabled=true", "mode.default=concurrent", "config.strategy=fixed", "config.fixed.parallelism=3")]
+            ("enabled=true", "mode.default=concurrent", "config.strategy=fixed",
+             "config.fixed.parallelism=3")]
 
 
 @pytest.fixture
 def suite(project):
-    succeed(project, "javac", "-J-XX:TieredStopAtLevel=1", "-cp", CLASS_PATH, project.write("Suite.java", SUITE))
+    compile_java(project, SUITE)
     return project
+
+
+def compile_java(project, source):
+    path = project.write("Suite.java", source)
+    succeed(project, "javac", "-J-XX:TieredStopAtLevel=1", "-cp", CLASS_PATH, path)
 
 
 def junit(name, heap="400m"):
@@ -65,7 +71,8 @@ def totals(output):
 
 def test_each_test_is_named(suite):
     run = watch_twins(suite, *junit("Api"), results=totals)
-    assert (leaks(run), views(run)) == ({"memory": {"Api#caches"}, "handles": {"Api#forgets"}}, {"JUnit": "test"})
+    assert leaks(run) == {"memory": {"Api#caches"}, "handles": {"Api#forgets"}}
+    assert views(run) == {"JUnit": "test"}
     assert run.test("fails")["outcome"] == "failed"
     assert 145 < kept_mib(run, "caches") < 156
 

@@ -45,7 +45,8 @@ def test_each_test_is_named(project, runner):
     command, preamble = RUNNERS[runner]
     write_suite(project, preamble + SUITE)
     run = watch_twins(project, *command, results=outcomes)
-    assert leaks(run) == {"memory": {"api.test.js > api > caches"}, "handles": {"api.test.js > api > forgets"}}
+    assert leaks(run) == {"memory": {"api.test.js > api > caches"},
+                          "handles": {"api.test.js > api > forgets"}}
     assert views(run) == {runner: "test"}
     assert [test["outcome"] for test in run.tests] == ["passed"] * 4 + ["failed"]
     assert 145 < kept_mib(run, "caches") < 155
@@ -80,7 +81,8 @@ def test_concurrent_tests_are_not_guessed_at(project):
 def test_a_tests_own_child_is_left_alone(project):
     write_suite(project, NODE_TEST + """
         it("reads a child", () => require("assert").equal(
-          require("child_process").execFileSync(process.execPath, ["-p", "require('node:test') && 1"]), "1\\n"));
+          require("child_process").execFileSync(process.execPath, ["-p", "require('node:test') && 1"]),
+          "1\\n"));
         """)
     run = project.watch("node", "--test")
     assert (run.status, names(run)) == (0, ["api.test.js > reads a child"])

@@ -29,7 +29,8 @@ def test_each_test_is_named(project, runner):
     command, name, suite = RUNNERS[runner]
     project.write("api_test.rb", BODIES + suite)
     run = watch_twins(project, *command)
-    assert leaks(run) == {"memory": {name % "caches"}, "handles": {name % "forgets"}, "threads": {name % "lingers"}}
+    assert leaks(run) == {"memory": {name % "caches"}, "handles": {name % "forgets"},
+                          "threads": {name % "lingers"}}
     assert (len(run.tests), views(run), run.test("fails")["outcome"]) == (6, {runner: "test"}, "failed")
     assert 145 < kept_mib(run, "caches") < 155
 

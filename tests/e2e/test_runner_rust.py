@@ -4,8 +4,8 @@ import re
 import pytest
 
 from harness import MIB
-from runner_suites import (LEAVE_SERVERS, found_by_service, kept_mib, leaks, names, succeed, views, watch_twins,
-                           with_rust)
+from runner_suites import (LEAVE_SERVERS, found_by_service, kept_mib, leaks, names, succeed, views,
+                           watch_twins, with_rust)
 
 SUITE = """
 #[cfg(test)]
@@ -45,7 +45,8 @@ PLANTED = {"memory": {TESTS[1]}, "handles": {TESTS[1]}, "processes": {TESTS[2]}}
 @pytest.fixture
 def crate(project):
     with_rust(project)
-    project.write("Cargo.toml", '[package]\nname = "pool"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false')
+    project.write("Cargo.toml",
+                  '[package]\nname = "pool"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false')
     project.write("src/lib.rs", SUITE)
     succeed(project, "cargo", "test", "--offline", "--no-run")
     return project
@@ -57,8 +58,8 @@ def outcomes(output):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_cargo_test(crate, threads):
-    run = watch_twins(crate, "cargo", "test", "--offline", "--", f"--test-threads={threads}", results=outcomes,
-                      flags=["--no-inject"])
+    run = watch_twins(crate, "cargo", "test", "--offline", "--", f"--test-threads={threads}",
+                      results=outcomes, flags=["--no-inject"])
     assert (sorted(names(run)), leaks(run), views(run)) == (TESTS, PLANTED, {"cargo test": "test"})
     assert not any(finding["one_of"] for finding in run.findings())
     assert 130 < kept_mib(run, "forgets_everything") < 170

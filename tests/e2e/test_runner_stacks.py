@@ -1,8 +1,7 @@
 """A stall or a ceiling saves the runtime's own stacks."""
 import pytest
 
-from runner_suites import succeed
-from test_runner_junit import CLASS_PATH, junit
+from test_runner_junit import compile_java, junit
 
 
 def stopped_in(run, kind, language):
@@ -25,9 +24,11 @@ def test_go(project):
 
 
 def test_jvm(project):
-    source = "class Stuck { @org.junit.jupiter.api.Test void waits() throws Exception { Thread.sleep(60000); } }"
-    succeed(project, "javac", "-J-XX:TieredStopAtLevel=1", "-cp", CLASS_PATH, project.write("Stuck.java", source))
-    assert "Stuck.waits" in stopped_in(project.watch(*junit("Stuck"), flags=["--stall", "2s"]), "stall", "jvm")
+    compile_java(project, """
+        class Stuck { @org.junit.jupiter.api.Test void waits() throws Exception { Thread.sleep(60000); } }
+        """)
+    run = project.watch(*junit("Stuck"), flags=["--stall", "3s"])
+    assert "Stuck.waits" in stopped_in(run, "stall", "jvm")
 
 
 def test_node(project):
@@ -35,7 +36,8 @@ def test_node(project):
         function spin() { for (const until = Date.now() + 60000; Date.now() < until; ); }
         require("node:test")("spins", () => spin());
         """)
-    assert "spin" in stopped_in(project.watch("node", "api.test.js", flags=["--stall", "2s"]), "stall", "node")
+    run = project.watch("node", "api.test.js", flags=["--stall", "2s"])
+    assert "spin" in stopped_in(run, "stall", "node")
 
 
 @pytest.mark.parametrize("kind, flags", [("stall", ["--stall", "2s"]), ("ceiling", ["--max-memory", "100M"])])

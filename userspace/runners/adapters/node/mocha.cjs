@@ -30,7 +30,8 @@ function emitAndFollow(event, ...rest) {
   return emit.call(this, event, ...rest);
 }
 
-EventEmitter.prototype.emit = /** @this {any} */ function (event, ...rest) {
+/** @this {any} @param {string | symbol} event @param {any[]} rest */
+EventEmitter.prototype.emit = function (event, ...rest) {
   if (event !== "start" || this.constructor.name !== "Runner" || typeof this.runSuite !== "function") {
     return emit.call(this, event, ...rest);
   }

@@ -1,6 +1,6 @@
-"""Every Python process in a run loads this. It waits for unittest, and makes way for the module that it hides.
+"""Every Python process in a run loads this, so even Python 2 must be able to parse it.
 
-Python 2 must be able to parse it.
+It waits for unittest, and makes way for the module that it hides.
 """
 import sys
 

@@ -94,7 +94,8 @@ module Leakwatch
         mark('collected')
         @collected_at_bytes = rough_bytes
         @grown_bytes = 0
-        @live_bytes = ObjectSpace.memsize_of_all
+        # Each thread counts its whole stack, touched or not.
+        @live_bytes = ObjectSpace.memsize_of_all - Thread.list.sum { |thread| ObjectSpace.memsize_of(thread) }
       ensure
         @seconds_spent += seconds - started
       end
