@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "model/text.h"
 #include "render/phrases.h"
@@ -83,8 +84,19 @@ std::string shared_blame(const std::vector<Party>& culprits) {
                      format_size(total));
 }
 
+// A runner may try a test again after its worker was killed. That is still one culprit.
+std::vector<Party> distinct_culprits(const Incident& incident) {
+  std::vector<Party> culprits;
+  std::set<std::pair<std::string, std::string>> tests;
+  for (const Party& culprit : incident.culprits) {
+    if (!culprit.test || tests.emplace(culprit.run.value_or(""), *culprit.test).second)
+      culprits.push_back(culprit);
+  }
+  return culprits;
+}
+
 std::string who_caused_it(const Incident& incident) {
-  const std::vector<Party>& culprits = incident.culprits;
+  const std::vector<Party> culprits = distinct_culprits(incident);
   if (culprits.empty()) return "No test or process stands out as the cause.";
   const Party& first = culprits.front();
   if (culprits.size() > 1 && culprits[1].bytes > first.bytes / 2) return shared_blame(culprits);

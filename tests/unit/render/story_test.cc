@@ -46,6 +46,8 @@ TEST_CASE("the story says what is not known") {
   auto& culprits = record.incident.culprits;
   culprits[0].test_finished = true;
   CHECK(contains(sentence(record, 1), "finished but still held"));
+  culprits.push_back({.run = "r", .test = "test_retry", .pid = 6, .bytes = 5 * kGiB});
+  CHECK(contains(sentence(record, 1), "The cause was the test test_retry"));
   culprits.push_back({.test = "test_other", .bytes = 5 * kGiB});
   CHECK(contains(sentence(record, 1), "no single culprit"));
   culprits = {{.pid = 3, .program = "/usr/bin/java", .bytes = kGiB}};
