@@ -104,6 +104,22 @@ def test_a_found_run_gets_its_projects_settings_or_is_told_why_not(project, serv
     assert ".leakwatch.yaml:2: unknown key 'alow'" in bad["gaps"][0]
 
 
+def test_a_found_run_is_stopped_at_its_projects_ceiling(project, service):
+    service.start()
+    project.write(".leakwatch.yaml", "guards: {max_handles: 200}")
+    project.write("test_suite.py", PAUSING + """
+    def test_hoards():
+        kept.extend(open(__file__) for _ in range(300))
+        __import__("time").sleep(60)
+    """)
+    suite = start_paused(project, *PYTEST)
+    service.wait_for_log(f"found: process {suite.pid},")
+    suite.communicate("\n")
+    report = service.report()
+    assert report["run"]["verdict"] == "stopped"
+    assert "test_hoards" in blamed(report, "fatal")
+
+
 def test_pytest_is_found_in_a_container_with_its_own_glibc(project, service):
     service.start()
     libc = "usr/lib/x86_64-linux-gnu/libc.so.6"

@@ -25,6 +25,8 @@ class Duty {
   virtual bool is_busy() const { return false; }
 
   virtual void on_run_begun(WatchedRun& /*run*/) {}
+  // A run that was found, or taken over, learns its own settings only after it has begun.
+  virtual void on_run_settled(WatchedRun& /*run*/) {}
   virtual Epilogue on_run_ending(WatchedRun& /*run*/) { return nullptr; }
   virtual void on_run_judged(const Report& /*report*/) {}
 

@@ -13,6 +13,7 @@ class Ceilings : public Duty {
   explicit Ceilings(Agent& agent) : agent_(agent) {}
 
   void on_run_begun(WatchedRun& run) override;
+  void on_run_settled(WatchedRun& run) override { on_run_begun(run); }
   void on_event(const Event& event, WatchedRun* run) override;
   void on_tick(Nanos now) override;
   Epilogue on_run_ending(WatchedRun& run) override;

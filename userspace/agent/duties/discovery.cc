@@ -165,6 +165,7 @@ void Discovery::complete(RunKey key, const ProcessSurvey& survey) {
   spdlog::info("run {} found: process {}, {}", description.id, run->root_pid, description.command);
   if (survey.project) {
     run->settings = under_host(agent_.settings.run, *survey.project);
+    for (const auto& duty : agent_.duties()) duty->on_run_settled(*run);
   } else {
     description.gaps.push_back("the project's settings were not used: " + survey.project.error().message);
     spdlog::warn("run {}: {}", description.id, description.gaps.back());

@@ -67,6 +67,7 @@ bool Resumption::resume(const Checkpoint& checkpoint) {
   }
   run.settings = checkpoint.settings;
   run.settings.guards = under_host(agent_.settings.run, checkpoint.settings).guards;
+  for (const auto& duty : agent_.duties()) duty->on_run_settled(run);
   run.witnessed = findings_before_gap(checkpoint.report.findings);
   progress_[run.key].earlier = std::make_shared<const Report>(checkpoint.report);
   spdlog::info("run {} goes on: {}", description.id, description.gaps.back());
