@@ -3,9 +3,9 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../common.sh"
 
-configure build -DLEAKWATCH_TESTS=ON
-cmake --build build --parallel "$(nproc)" --target leakwatch # for the headers that it generates
+configure build/lint -DLEAKWATCH_TESTS=ON
+cmake --build build/lint --target bpf_probes # for the header that it generates
 
-grep --only-matching --perl-regexp '"file": "\K[^"]+(_cxx\.cxx|/userspace/\w+/main\.cc)' build/compile_commands.json |
-  xargs --delimiter '\n' --max-args 1 --max-procs "$(nproc)" clang-tidy-16 -p build --config-file .clang-tidy --quiet 2>&1 |
+grep --only-matching --perl-regexp '"file": "\K[^"]+(_cxx\.cxx|/userspace/\w+/main\.cc)' build/lint/compile_commands.json |
+  xargs --delimiter '\n' --max-args 1 --max-procs "$(nproc)" clang-tidy-16 -p build/lint --config-file .clang-tidy --quiet 2>&1 |
   sed '/^[0-9]* warnings* generated\.$/d'

@@ -78,7 +78,8 @@ class Guest:
         self.out.chmod(0o777)
         command = [
             *("setpriv", "--pdeathsig", "KILL"),  # a guest must not outlive a test run that is killed
-            *("qemu-system-x86_64", "-accel", "tcg,thread=multi", "-cpu", "max", "-no-reboot"),
+            # With a thread for each CPU, QEMU can run stale code as a tracepoint is patched in, and the guest panics.
+            *("qemu-system-x86_64", "-accel", "tcg,thread=single", "-cpu", "max", "-no-reboot"),
             *("-smp", str(cpus), "-m", str(ram_mb), "-nodefaults", "-display", "none"),
             *("-serial", f"file:{self._folder}/console", "-serial", "stdio"),
             *self._kernel_options(systemd),

@@ -1,6 +1,9 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# The tests' own code runs for moments, and would take minutes to optimise.
+add_compile_options(-O0)
+
 add_library(test_support STATIC support/main.cc)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC doctest::doctest rapidcheck)
