@@ -96,6 +96,9 @@ void Agent::tick() {
   for (const auto& duty : duties_) duty->on_tick(now);
   runs.finish_ended();
   server.drop_stalled(now);
+  if (role == AgentRole::for_one_view && has_served_its_client(now)) {
+    while (!runs.all().empty()) runs.discard(runs.all().begin()->first);
+  }
   if (runs.is_idle() && (stopping_ || has_served_its_client(now))) return loop.stop();
 
   const bool busy = !runs.all().empty() || std::ranges::any_of(duties_, &Duty::is_busy);
@@ -103,7 +106,7 @@ void Agent::tick() {
 }
 
 bool Agent::has_served_its_client(Nanos now) const {
-  return role == AgentRole::for_one_client && server.client_count() == 0 &&
+  return role != AgentRole::service && server.client_count() == 0 &&
          (server.has_had_clients() || now - started_at_ > kPatienceForClient);
 }
 

@@ -13,6 +13,7 @@ namespace leakwatch {
 enum class AgentRole {
   service,         // watches the host until it is told to stop
   for_one_client,  // started by a command that found no service; it ends when that one has gone
+  for_one_view,    // the same for `top`: it finds runs as the service does, but only looks
 };
 
 // The engine: the parts that duties share, and the loop that feeds them events and ticks.

@@ -6,6 +6,7 @@
 #include "agent/duties/headcount.h"
 #include "agent/duties/job_reports.h"
 #include "agent/duties/limit_watch.h"
+#include "agent/duties/live_view.h"
 #include "agent/duties/memory_alerts.h"
 #include "agent/duties/shared_memory_watch.h"
 #include "agent/duties/shared_pages.h"
@@ -23,6 +24,7 @@ void add_pressure_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& dutie
   auto alerts = std::make_unique<Alerts>(agent);
   auto memory_alerts = std::make_unique<MemoryAlerts>(agent, *memory, *incidents, *alerts);
   auto limits = std::make_unique<LimitWatch>(agent, *alerts);
+  auto live_view = std::make_unique<LiveView>(agent, *memory, *alerts);
   // Within a tick: look, alert, bring the incidents up to date, and record all that.
   duties.push_back(std::move(memory));
   duties.push_back(std::move(memory_alerts));
@@ -30,6 +32,7 @@ void add_pressure_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& dutie
   duties.push_back(std::move(incidents));
   duties.push_back(std::move(black_box));
   duties.push_back(std::move(alerts));
+  duties.push_back(std::move(live_view));
 }
 
 }  // namespace
@@ -41,8 +44,10 @@ void add_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
   duties.push_back(std::make_unique<Headcount>(agent));
   duties.push_back(std::make_unique<SharedPages>(agent));
   duties.push_back(std::make_unique<SharedMemoryWatch>(agent));
-  duties.push_back(std::make_unique<Ceilings>(agent));
-  duties.push_back(std::make_unique<Stalls>(agent));
+  if (agent.role != AgentRole::for_one_view) {
+    duties.push_back(std::make_unique<Ceilings>(agent));
+    duties.push_back(std::make_unique<Stalls>(agent));
+  }
   duties.push_back(std::make_unique<Stopper>(agent));
   add_pressure_duties(agent, duties);
 }

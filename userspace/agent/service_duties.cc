@@ -11,6 +11,7 @@ namespace leakwatch {
 void add_service_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
   duties.push_back(std::make_unique<OtherLibcs>(agent));
   duties.push_back(std::make_unique<Housekeeping>(agent));
+  if (agent.role == AgentRole::for_one_view) duties.push_back(std::make_unique<Discovery>(agent));
   if (agent.role != AgentRole::service) return;
   duties.push_back(std::make_unique<Resumption>(agent));
   duties.push_back(std::make_unique<Discovery>(agent));

@@ -1,4 +1,4 @@
-leakwatch_layer(cli USES agent CLI11::CLI11)
+leakwatch_layer(cli USES agent top CLI11::CLI11)
 
 add_executable(leakwatch main.cc)
 target_link_libraries(leakwatch PRIVATE cli)

@@ -21,6 +21,7 @@ struct AgentOptions {
   std::string config;
   bool only_check = false;
   std::string private_socket;
+  bool for_view = false;
   std::string state_directory = default_state_directory();
   std::vector<unsigned> user;  // a uid and a gid
 };
@@ -45,6 +46,8 @@ Result<int> run_agent(const AgentOptions& options) {
   auto settings = load_host_settings(options.config);
   if (!settings) return fail(settings.error());
 
+  if (options.for_view) settings->alerts = {};  // a view tells nobody else, and stops nothing
+
   Detachment detachment = is_private ? Detachment::begin() : Detachment();
   std::optional<ServiceLog> log;
   if (is_private) {
@@ -66,7 +69,8 @@ Result<int> run_agent(const AgentOptions& options) {
   auto socket = ListeningSocket::open(is_private ? options.private_socket : default_socket_path());
   if (!socket) return fail(socket.error());
   {
-    Agent agent({is_private ? AgentRole::for_one_client : AgentRole::service, std::move(*settings), **probes,
+    const AgentRole private_role = options.for_view ? AgentRole::for_one_view : AgentRole::for_one_client;
+    Agent agent({is_private ? private_role : AgentRole::service, std::move(*settings), **probes,
                  std::move(*store), std::move(*socket), options.config});
     detachment.report_ready();
     if (const auto served = agent.serve(); !served) return fail(served.error());
@@ -86,6 +90,7 @@ Command agent_command(CLI::App& app) {
   // How PrivateAgent starts one. They are flags because sudo drops the environment.
   command.add_option("--private-socket", options->private_socket)->group("");
   command.add_option("--private-store", options->state_directory)->group("");
+  command.add_flag("--private-view", options->for_view)->group("");
   command.add_option("--private-user", options->user)->expected(2)->group("");
   return {&command,
           [options] { return options->only_check ? check_settings(options->config) : run_agent(*options); }};

@@ -33,6 +33,7 @@ int dispatch(std::vector<std::string> words) {
   app.footer("LEAKWATCH_STATE_DIR and LEAKWATCH_SOCKET say where the store and the agent's socket are.");
   const std::vector<Command> commands{
       run_command(app, take_watched_command(words)),
+      top_command(app),
       runs_command(app),
       report_command(app),
       leftovers_command(app),

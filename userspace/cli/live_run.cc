@@ -6,8 +6,7 @@
 #include "codec/json.h"
 #include "codec/report.h"
 #include "model/text.h"
-#include "render/document/document.h"
-#include "render/phrases.h"
+#include "render/stack_text.h"
 #include "wire/address.h"
 #include "wire/connection.h"
 
@@ -24,16 +23,6 @@ Result<std::string> ask_about_run(std::string_view op, const std::string& run) {
   if (!agent)
     return fail(agent.error().message, "only the runs that `leakwatch agent` watches can be reached");
   return agent->ask(op, {{"run", run}});
-}
-
-std::string text_of_stacks(const std::vector<Stack>& stacks) {
-  std::string text;
-  for (const Stack& stack : stacks) {
-    const Listing listing = listing_of(stack);
-    text += printable(plain(listing.title)) + '\n';
-    for (const std::string& line : listing.lines) text += fmt::format("  {}\n", printable(plain(line)));
-  }
-  return text;
 }
 
 }  // namespace

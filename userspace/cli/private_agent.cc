@@ -64,12 +64,15 @@ void redirect_to_null(int fd) {
 
 }  // namespace
 
-Result<std::optional<PrivateAgent>> PrivateAgent::start(bool through_sudo) {
+Result<std::optional<PrivateAgent>> PrivateAgent::start_with(const std::vector<std::string>& flags,
+                                                             bool through_sudo) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
   Fd output(ends[0]);
   const std::string socket_path = "@leakwatch-" + random_id(32);
-  const auto status = spawn_and_wait(private_agent_words(socket_path, through_sudo), Fd(ends[1]).get());
+  auto words = private_agent_words(socket_path, through_sudo);
+  words.insert(words.end(), flags.begin(), flags.end());
+  const auto status = spawn_and_wait(std::move(words), Fd(ends[1]).get());
   if (!status) return fail(status.error());
   if (*status == kStatusCannotWatch) return std::nullopt;
   if (*status != 0 && through_sudo)

@@ -20,7 +20,7 @@ ClientRuns::ClientRuns(Agent& agent) : agent_(agent) {
   // A suite outlives a client that was killed, and is watched to its end.
   agent.server.on_disconnect([this](ClientId client) {
     if (WatchedRun* run = agent_.runs.find_by_client(client)) run->client.reset();
-    if (agent_.role == AgentRole::for_one_client) agent_.tick_soon();
+    if (agent_.role != AgentRole::service) agent_.tick_soon();
   });
 }
 

@@ -20,7 +20,7 @@ bool has_ended(int pid) { return kill(pid, 0) != 0 && errno == ESRCH; }
 
 OtherLibcs::OtherLibcs(Agent& agent) : agent_(agent), worker_(agent.loop, "libcs") {
   if (const auto own = open_own_libc()) own_libc_ = own->id;
-  if (agent.role != AgentRole::service) return;
+  if (agent.role == AgentRole::for_one_client) return;
   for (const CensusRow& row : agent.census(0s)) examine_soon(row.pid, std::nullopt, 0s);
 }
 
