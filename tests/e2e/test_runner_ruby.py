@@ -1,4 +1,6 @@
 """RSpec and minitest."""
+from pathlib import Path
+
 import pytest
 
 from runner_suites import kept_mib, leaks, names, views, watch_twins
@@ -40,3 +42,14 @@ def test_without_injection_the_process_stands_in(project, runner, stand_in):
     command, _, suite = RUNNERS[runner]
     project.write("api_test.rb", BODIES + suite)
     assert names(project.watch(*command, flags=["--no-inject"])) == [stand_in]
+
+
+@pytest.mark.long
+def test_minitests_own_suite_is_healthy(project):
+    (gem,) = Path("/usr/lib/ruby/gems").glob("*/gems/minitest-*")
+    load_all = f"Dir['{gem}/test/minitest/test_*.rb'].each {{ load _1 }}"
+    command = ["ruby", f"-I{gem}/lib:{gem}/test", "-e", load_all, "--", "--seed=1"]
+    run, unwatched = project.watch(*command, timeout=600), project.call(*command, timeout=600)
+    assert len(run.tests) > 300
+    assert (leaks(run), run.findings(severity="fatal")) == ({}, [])
+    assert run.stdout.splitlines()[-1] == unwatched.stdout.splitlines()[-1]

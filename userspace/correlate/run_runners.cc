@@ -71,15 +71,17 @@ void RunState::supersede_stand_ins(std::optional<TestId> innermost) {
   }
 }
 
-// Another program began this very test, after this process had started, and not in another test beside it.
+// Another program began this very test, while this process was alive, and not in another test beside it.
 bool RunState::is_echo(const LiveProcess& process, const std::string& name) const {
   const std::deque<Test>& tests = tests_.all();
   for (std::size_t back = 1; back <= std::min(tests.size(), kMaxTestsSearchedForEcho); ++back) {
     const Test& test = tests[tests.size() - back];
-    if (test.start_seconds < process.record.start_seconds) return false;
     if (test.name != name || test.pid == process.record.pid) continue;
-    const LiveProcess* source = find_process(test.pid);
-    if (source && source->program.path == process.program.path) return false;
+    const LiveProcess* live = find_process(test.pid);
+    const auto ended = std::ranges::find(ended_.rbegin(), ended_.rend(), test.pid, &Process::pid);
+    const Process* source = live ? &live->record : ended != ended_.rend() ? &*ended : nullptr;
+    if (!source || source->program == process.record.program) return false;
+    if (!live && source->start_seconds + source->seconds < process.record.start_seconds) return false;
     std::optional<TestId> around = test.parent;
     while (around && around != process.enclosing_test()) around = tests_[*around].parent;
     return around == process.enclosing_test();
