@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from runner_suites import found_by_service, leaks, names, views, watch_twins
+from runner_suites import found_by_service, leaks, names, succeed, views, watch_twins
 
 SUITE = """
 package pool
@@ -86,6 +86,9 @@ def test_the_service_finds_verbose_go_test(module):
 @pytest.mark.long
 def test_the_standard_library_is_healthy(project):
     packages = ["bufio", "container/list", "context", "encoding/json", "io", "os/exec", "sync"]
-    run = project.watch("go", "test", "-short", "-count=1", "-vet=off", *packages, timeout=1800)
-    assert len(run.tests) > 500
+    command = ["go", "test", "-short", "-count=1", "-vet=off", *packages]
+    run = project.watch(*command, timeout=1800)
+    events = map(json.loads, succeed(project, *command, "-json", timeout=1800).stdout.splitlines())
+    assert sorted(names(run)) == sorted(event["Test"] for event in events if event["Action"] == "run")
+    assert run.status == 0
     assert (leaks(run), run.findings(severity="fatal")) == ({}, [])
