@@ -38,7 +38,6 @@ Agent::Agent(Parts parts)
       started_at_(monotonic_now()),
       stop_signals_(open_stop_signals()) {
   add_duties(*this, duties_);
-  add_service_duties(*this, duties_);
 }
 
 // Last to first, since a duty may use those before it.

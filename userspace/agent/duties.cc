@@ -3,16 +3,22 @@
 #include "agent/agent.h"
 #include "agent/duties/ceilings.h"
 #include "agent/duties/client_runs.h"
+#include "agent/duties/discovery.h"
+#include "agent/duties/fleet.h"
 #include "agent/duties/headcount.h"
+#include "agent/duties/housekeeping.h"
 #include "agent/duties/job_reports.h"
 #include "agent/duties/limit_watch.h"
 #include "agent/duties/live_view.h"
 #include "agent/duties/memory_alerts.h"
+#include "agent/duties/other_libcs.h"
+#include "agent/duties/resumption.h"
 #include "agent/duties/shared_memory_watch.h"
 #include "agent/duties/shared_pages.h"
 #include "agent/duties/stalls.h"
 #include "agent/duties/stopper.h"
 #include "agent/duties/store_queries.h"
+#include "agent/duties/supervision.h"
 
 namespace leakwatch {
 namespace {
@@ -35,6 +41,17 @@ void add_pressure_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& dutie
   duties.push_back(std::move(live_view));
 }
 
+void add_service_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
+  duties.push_back(std::make_unique<OtherLibcs>(agent));
+  duties.push_back(std::make_unique<Housekeeping>(agent));
+  if (agent.role == AgentRole::for_one_view) duties.push_back(std::make_unique<Discovery>(agent));
+  if (agent.role != AgentRole::service) return;
+  duties.push_back(std::make_unique<Resumption>(agent));
+  duties.push_back(std::make_unique<Discovery>(agent));
+  duties.push_back(std::make_unique<Supervision>(agent));
+  duties.push_back(std::make_unique<Fleet>(agent));
+}
+
 }  // namespace
 
 void add_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
@@ -50,6 +67,7 @@ void add_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
   }
   duties.push_back(std::make_unique<Stopper>(agent));
   add_pressure_duties(agent, duties);
+  add_service_duties(agent, duties);
 }
 
 }  // namespace leakwatch

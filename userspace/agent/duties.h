@@ -11,6 +11,5 @@ class Agent;
 
 // Everything that the agent does, in the order in which each duty hears of an event.
 void add_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties);
-void add_service_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties);
 
 }  // namespace leakwatch

@@ -68,8 +68,10 @@ Result<std::string> answer_query(const Query& query, Database& database, const V
 
 Result<std::string> ask_store(std::string_view op, const Json& arguments) {
   if (auto agent = Connection::open(default_socket_path())) return agent->ask(op, arguments);
+  const auto query = std::ranges::find(kQueries, op, &Query::op);
+  if (query == kQueries.end()) return fail("only a running agent can answer that");
   return open_store_to_read(default_state_directory()).and_then([&](Database database) {
-    return answer_query(*std::ranges::find(kQueries, op, &Query::op), database, Viewer{}, arguments);
+    return answer_query(*query, database, Viewer{}, arguments);
   });
 }
 

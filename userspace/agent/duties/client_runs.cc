@@ -1,5 +1,7 @@
 #include "agent/duties/client_runs.h"
 
+#include <csignal>
+
 #include "codec/json.h"
 #include "model/text.h"
 #include "render/json.h"
@@ -54,8 +56,9 @@ void ClientRuns::finish(const Request& request) {
   WatchedRun* run = agent_.runs.find_by_client(request.client);
   if (!run) return agent_.server.reply(request.client, fail("the agent was stopped before the run ended"));
   agent_.drain_events();
-  if (!run->root_ended_at && agent_.probes.losses(run->key).empty()) {
-    // Otherwise a job could shed the host's ceilings by declaring itself finished.
+  // A job must not shed the host's ceilings by declaring itself finished. Its exit may have been lost.
+  const bool has_ended = run->root_ended_at || (kill(run->root_pid, 0) != 0 && errno == ESRCH);
+  if (!has_ended) {
     return agent_.server.reply(request.client, fail("the run's command has not ended"));
   }
   run->state.description().exit_status = request.arguments.at("exit_status").get<int>();
