@@ -19,7 +19,9 @@ def check_memory_ways(report, printed):
 
 
 def check_leaves_everything(report):
-    leaks = {tuple(finding["tests"]): finding for finding in report["findings"] if finding["severity"] == "leak"}
+    leaks = {
+        tuple(finding["tests"]): finding for finding in report["findings"] if finding["severity"] == "leak"
+    }
     memory = leaks.pop(("frees_fixture_and_keeps",))
     assert abs(memory["bytes"] - 110 * MIB) <= 4 * MIB
     assert {tests: (finding["count"], finding["subject"]) for tests, finding in leaks.items()} == {

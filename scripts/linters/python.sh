@@ -5,7 +5,8 @@ source "$(dirname "$0")/../common.sh"
 
 /usr/bin/python3 -m flake8 .
 
-# One folder at a time, because modules in different folders may share a name.
+# One folder at a time, because modules in different folders may share a name. Debian's
+# pluggy has no types, so neither has pytest.hookimpl.
 sources 'userspace/*.py' 'deploy/*.py' 'scripts/*.py' | xargs dirname | sort -u | while read -r folder; do
-  /usr/bin/python3 -m mypy --strict --cache-dir build/mypy "$folder"/*.py
+  /usr/bin/python3 -m mypy --strict --allow-untyped-decorators --cache-dir build/mypy "$folder"/*.py
 done

@@ -31,12 +31,20 @@ def real_work(rig, name, command, rounds):
         return rig.own_seconds(command)
 
     unwatched()
-    show(f"{name}, watched against unwatched", paired(lambda: rig.own_seconds(command, *WATCHED), unwatched, rounds), 1.02)
+    show(
+        f"{name}, watched against unwatched",
+        paired(lambda: rig.own_seconds(command, *WATCHED), unwatched, rounds),
+        1.02,
+    )
     show("… unwatched against unwatched, as a control", paired(lambda: unwatched(), unwatched, rounds))
     with rig.agent() as agent, rig.probe_statistics():
         before = cpu_seconds(agent), probe_seconds(agent)
         took = rig.own_seconds(command, *WATCHED)
-        show("… the agent's CPU, as a share of its time", 100 * (cpu_seconds(agent) - before[0]) / took, unit="%")
+        show(
+            "… the agent's CPU, as a share of its time",
+            100 * (cpu_seconds(agent) - before[0]) / took,
+            unit="%",
+        )
         show("… the probes' run time, likewise", 100 * (probe_seconds(agent) - before[1]) / took, unit="%")
 
 
@@ -46,14 +54,24 @@ def suite(rig, rounds):
 
 def build(rig, rounds):
     for n in range(8):
-        rig.project.write(f"unit{n}.cc", "#include <iostream>\n#include <map>\nstd::map<int, std::string> names{{1, {}}};")
-    real_work(rig, "A parallel C++ build", ["make", "-B", "-j", os.cpu_count(), *(f"unit{n}.o" for n in range(8))], rounds)
+        rig.project.write(
+            f"unit{n}.cc", "#include <iostream>\n#include <map>\nstd::map<int, std::string> names{{1, {}}};"
+        )
+    real_work(
+        rig,
+        "A parallel C++ build",
+        ["make", "-B", "-j", os.cpu_count(), *(f"unit{n}.o" for n in range(8))],
+        rounds,
+    )
 
 
 def profilers(rig, rounds):
     conda = [CACHE / "memray/bin/python", *NETWORKX[1:]]
     memray = [conda[0], "-m", "memray", "run", "--force", "-o", "memray.bin", *conda[1:]]
-    for name, peer, plain in [("heaptrack", ["heaptrack", "-o", "heap", *NETWORKX], NETWORKX), ("memray", memray, conda)]:
+    for name, peer, plain in [
+        ("heaptrack", ["heaptrack", "-o", "heap", *NETWORKX], NETWORKX),
+        ("memray", memray, conda),
+    ]:
         ratios = paired(lambda: rig.own_seconds(peer), lambda: rig.own_seconds(plain), max(rounds // 3, 2))
         show(f"Peer: `networkx.classes` under {name}", ratios)
 
@@ -65,17 +83,36 @@ def loops(rig, rounds):
                 for condition in conditions:
                     stack.enter_context(condition())
                 return min(rig.loop_ns(*words, watched=watched) for _ in range(3))
+
         return measure
 
     call, opens, faults, forks = ("call", 500_000), ("open", 100_000), ("fault", 100_000), ("fork", 200)
     for work, measured, baseline, target in [
         ("System calls outside any run, agent idle", under([rig.agent], *call), under([], *call), 1.00),
-        ("The same beside a run, against empty programs", under([rig.agent, rig.idle_run], *call),
-         under([rig.empty_probes], *call), 1.05),
-        ("Open and close in a run, against empty programs", under([rig.agent], *opens, watched=True),
-         under([rig.empty_probes], *opens), 1.15),
-        ("Page faults in a run, against unwatched", under([rig.agent], *faults, watched=True), under([], *faults), 1.20),
-        ("Fork and exec in a run, against unwatched", under([rig.agent], *forks, watched=True), under([], *forks), 1.10),
+        (
+            "The same beside a run, against empty programs",
+            under([rig.agent, rig.idle_run], *call),
+            under([rig.empty_probes], *call),
+            1.05,
+        ),
+        (
+            "Open and close in a run, against empty programs",
+            under([rig.agent], *opens, watched=True),
+            under([rig.empty_probes], *opens),
+            1.15,
+        ),
+        (
+            "Page faults in a run, against unwatched",
+            under([rig.agent], *faults, watched=True),
+            under([], *faults),
+            1.20,
+        ),
+        (
+            "Fork and exec in a run, against unwatched",
+            under([rig.agent], *forks, watched=True),
+            under([], *forks),
+            1.10,
+        ),
     ]:
         show(work, paired(measured, baseline, rounds), target)
     with rig.agent():
@@ -97,7 +134,9 @@ def cpu_beside(pids, rounds, seconds):
 def resident(rig, rounds):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     # An empty ATOPACCT keeps atop from turning on process accounting for the whole host.
-    atop = rig.project.start(CACHE / "atop/usr/bin/atop", "-w", "atop.log", 1, env=dict(rig.project.env, ATOPACCT=""), **quiet)
+    atop = rig.project.start(
+        CACHE / "atop/usr/bin/atop", "-w", "atop.log", 1, env=dict(rig.project.env, ATOPACCT=""), **quiet
+    )
     earlyoom = rig.project.start(CACHE / "earlyoom/usr/bin/earlyoom", "--dryrun", **quiet)
     with rig.agent() as agent:
         time.sleep(3)
@@ -111,7 +150,9 @@ def resident(rig, rounds):
             sampler = rig.project.start("/usr/bin/python3", "-c", PSUTIL_SAMPLER, run)
             time.sleep(2)
             ratios = [own / peer for own, peer in cpu_beside([agent, sampler.pid], 3, 5)]
-            show("The agent's CPU in a run of 20 processes, against a psutil sampler's at 100 ms", ratios, 0.2)
+            show(
+                "The agent's CPU in a run of 20 processes, against a psutil sampler's at 100 ms", ratios, 0.2
+            )
             sampler.terminate()
 
 
@@ -134,11 +175,23 @@ def scale(rig, rounds):
         for form in ("text", "json"):
             took = [rig.seconds(LEAKWATCH, "report", "--format", form, "-o", "report") for _ in range(3)]
             show(f"… the report as {form}", took, 1, " s")
-    show("… stored for each test", (sum(file.stat().st_size for file in state.iterdir()) - stored) / 100_000, 300, " B")
+    show(
+        "… stored for each test",
+        (sum(file.stat().st_size for file in state.iterdir()) - stored) / 100_000,
+        300,
+        " B",
+    )
     with rig.agent():
-        for things, loop, count in [("tests", "test", 10_000), ("processes", "fork", 300), ("handles", "handle", 1000)]:
-            ratios = paired(lambda: rig.seconds(*WATCHED, rig.loops, loop, 10 * count),
-                            lambda: rig.seconds(*WATCHED, rig.loops, loop, count), 3)
+        for things, loop, count in [
+            ("tests", "test", 10_000),
+            ("processes", "fork", 300),
+            ("handles", "handle", 1000),
+        ]:
+            ratios = paired(
+                lambda: rig.seconds(*WATCHED, rig.loops, loop, 10 * count),
+                lambda: rig.seconds(*WATCHED, rig.loops, loop, count),
+                3,
+            )
             show(f"Ten times the {things}: time of the whole `run`", ratios, 11)
 
 

@@ -15,7 +15,10 @@ HOT_TRACEPOINTS = ["sys_exit", "rss_stat", "page_fault_user", "sched_switch", "s
 
 
 def cpu_seconds(pid):
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
+    return (
+        sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir())
+        / 1e9
+    )
 
 
 def memory_mib(pid, field):
@@ -43,14 +46,20 @@ def show(work, figures, target=None, unit=""):
     median = statistics.median(figures)
     quartiles = statistics.quantiles(figures, method="inclusive") if len(figures) > 1 else None
     spread = f"{quartiles[0]:.3g} to {quartiles[2]:.3g}" if quartiles else ""
-    outcome = "" if target is None else f"{target:g}{unit}: " + ("met" if round(median, 2) <= target else "**missed**")
+    outcome = (
+        ""
+        if target is None
+        else f"{target:g}{unit}: " + ("met" if round(median, 2) <= target else "**missed**")
+    )
     print(f"| {work} | {median:.3g}{unit} | {spread} | {outcome} |", flush=True)
 
 
 class Rig:
     def __init__(self, project):
         self.project = project
-        self.loops = project.compile_c((HERE / "loops.c").read_text(), f"-I{HERE.parent}/workloads", name="loops")
+        self.loops = project.compile_c(
+            (HERE / "loops.c").read_text(), f"-I{HERE.parent}/workloads", name="loops"
+        )
         self._probes = project.compile_c((HERE / "baseline_probes.c").read_text(), "-lbpf", name="probes")
 
     @contextlib.contextmanager
@@ -64,7 +73,9 @@ class Rig:
     @contextlib.contextmanager
     def holding(self, *command):
         """Runs a command that prints a line when it is ready, and ends with its stdin."""
-        process = self.project.start(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        process = self.project.start(
+            *command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
         assert process.stdout.readline(), command
         yield process.pid
         process.communicate()
@@ -93,5 +104,7 @@ class Rig:
 
     def own_seconds(self, command, *wrapper):
         """The command's own wall time, without the start-up of whatever wraps it."""
-        self.call(*wrapper, "bash", "-c", 'TIMEFORMAT=%R; { time "$@" >/dev/null 2>&1; } 2>took', "bash", *command)
+        self.call(
+            *wrapper, "bash", "-c", 'TIMEFORMAT=%R; { time "$@" >/dev/null 2>&1; } 2>took', "bash", *command
+        )
         return float((self.project.path / "took").read_text())

@@ -36,12 +36,17 @@ class Watched:
         return found
 
     def findings(self, kind=None, severity="leak"):
-        return [finding for finding in self.report["findings"]
-                if kind in (None, finding["kind"]) and severity in (None, finding["severity"])]
+        return [
+            finding
+            for finding in self.report["findings"]
+            if kind in (None, finding["kind"]) and severity in (None, finding["severity"])
+        ]
 
     def blamed(self, kind=None, severity="leak"):
         """The tests that such findings name, without their files."""
-        return {name.split("::")[-1] for finding in self.findings(kind, severity) for name in finding["tests"]}
+        return {
+            name.split("::")[-1] for finding in self.findings(kind, severity) for name in finding["tests"]
+        }
 
 
 class Project:
@@ -51,10 +56,17 @@ class Project:
         self.base = base
         self.path = base / "project"
         self.path.mkdir()
-        inherited = {name: value for name, value in os.environ.items()
-                     if not name.startswith(("GITHUB_", "PYTEST_", "PYTHON"))}
-        self.env = dict(inherited, LEAKWATCH_STATE_DIR=str(base / "state"), LEAKWATCH_SOCKET=str(base / "socket"),
-                        PATH=f"{LEAKWATCH.parent}:/usr/bin:{os.environ['PATH']}")
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("GITHUB_", "PYTEST_", "PYTHON"))
+        }
+        self.env = dict(
+            inherited,
+            LEAKWATCH_STATE_DIR=str(base / "state"),
+            LEAKWATCH_SOCKET=str(base / "socket"),
+            PATH=f"{LEAKWATCH.parent}:/usr/bin:{os.environ['PATH']}",
+        )
         self._started = []
 
     def write(self, name, text):
@@ -67,8 +79,14 @@ class Project:
         options = {"stdin": subprocess.DEVNULL, "cwd": self.path, "env": self.env, **options}
         if "input" in options:
             del options["stdin"]
-        return subprocess.run([str(word) for word in command], capture_output=True, text=True, errors="replace",
-                              timeout=timeout, **options)
+        return subprocess.run(
+            [str(word) for word in command],
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+            **options,
+        )
 
     def start(self, *command, **options):
         """The process is ended with the test."""

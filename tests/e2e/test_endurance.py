@@ -29,15 +29,20 @@ STORMS = """
         case 'm': TEST("tick") {} break;
       }
     }"""
-NEIGHBOUR = 'for n in $(seq 30); do leakwatch mark begin $n; exec {fd}</etc/passwd; leakwatch mark end $n; done'
+NEIGHBOUR = (
+    "for n in $(seq 30); do leakwatch mark begin $n; exec {fd}</etc/passwd; leakwatch mark end $n; done"
+)
 
 
-@pytest.mark.parametrize("storm, count, figure", [
-    ("forks", 5000, "processes_started"),
-    ("handles", 15_000, "handles_left"),
-    ("threads", 5000, "threads_left"),
-    ("markers", 30_000, None),
-])
+@pytest.mark.parametrize(
+    "storm, count, figure",
+    [
+        ("forks", 5000, "processes_started"),
+        ("handles", 15_000, "handles_left"),
+        ("threads", 5000, "threads_left"),
+        ("markers", 30_000, None),
+    ],
+)
 def test_a_storm_is_counted_or_confessed_and_harms_no_other_run(project, storm, count, figure):
     suite = project.compile_c(STORMS, f"-I{WORKLOADS}")
     agent = project.start_agent(stderr=subprocess.DEVNULL)
@@ -46,12 +51,17 @@ def test_a_storm_is_counted_or_confessed_and_harms_no_other_run(project, storm, 
     summary = stormy.communicate(timeout=300)[1]
 
     assert neighbour.report["run"]["events_lost"] == 0 and neighbour.findings("handles")[0]["count"] == 30
-    (run,) = [run for run in json.loads(project.leakwatch("runs", "--json").stdout) if storm in run["command"]]
+    (run,) = [
+        run for run in json.loads(project.leakwatch("runs", "--json").stdout) if storm in run["command"]
+    ]
     assert stormy.returncode == 0
     if run["events_lost"]:
         assert run["verdict"] != "clean" and "lost (" in summary
     elif figure:
-        assert json.loads(project.leakwatch("report", run["id"], "--format", "json").stdout)["tests"][0][figure] == count
+        assert (
+            json.loads(project.leakwatch("report", run["id"], "--format", "json").stdout)["tests"][0][figure]
+            == count
+        )
     else:
         assert run["test_count"] == count + 1
     assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{agent.pid}/status").read_text())[1]) < 1 << 20
@@ -60,12 +70,25 @@ def test_a_storm_is_counted_or_confessed_and_harms_no_other_run(project, storm, 
 def test_a_reused_pid_is_a_new_process(project):
     script = """
         for n in 1 2 3; do
-          leakwatch mark begin tidy$n; echo 499 >/proc/sys/kernel/ns_last_pid; sh -c 'echo $$'; leakwatch mark end tidy$n
+          leakwatch mark begin tidy$n; echo 499 >/proc/sys/kernel/ns_last_pid; sh -c 'echo $$'
+          leakwatch mark end tidy$n
         done
         leakwatch mark begin leaves; echo 499 >/proc/sys/kernel/ns_last_pid; sleep 60 & echo $!
         leakwatch mark end leaves; leakwatch mark done"""
-    done = project.call("unshare", "--pid", "--fork", "--mount-proc", LEAKWATCH, "run", "--json", "report.json", "--",
-                        "sh", "-c", script)
+    done = project.call(
+        "unshare",
+        "--pid",
+        "--fork",
+        "--mount-proc",
+        LEAKWATCH,
+        "run",
+        "--json",
+        "report.json",
+        "--",
+        "sh",
+        "-c",
+        script,
+    )
     assert done.stdout.split() == ["500"] * 4
     tests = json.loads((project.path / "report.json").read_text())["tests"]
     assert [test["processes_left"] for test in tests] == [0, 0, 0, 1]
@@ -75,7 +98,9 @@ def held_by(pid):
     """The agent's descriptors, and the entries in the maps that it fills for each run."""
     infos = [path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir()]
     hashes = [re.search(r"map_id:\s*(\d+)", info)[1] for info in infos if re.search(r"map_type:\s*1\n", info)]
-    dumps = [subprocess.check_output(["/usr/sbin/bpftool", "--json", "map", "dump", "id", each]) for each in hashes]
+    dumps = [
+        subprocess.check_output(["/usr/sbin/bpftool", "--json", "map", "dump", "id", each]) for each in hashes
+    ]
     return len(infos), sum(len(json.loads(dump)) for dump in dumps)
 
 
@@ -86,8 +111,14 @@ def test_the_agent_returns_to_where_it_began(project, runs):
 
     def soak(count):
         for _ in range(count):
-            done = project.leakwatch("run", "--no-inject", "--", "sh", "-c",
-                                     "leakwatch mark begin a; exec 7</etc/passwd; sleep 0.5 >&- 2>&- & leakwatch mark end a")
+            done = project.leakwatch(
+                "run",
+                "--no-inject",
+                "--",
+                "sh",
+                "-c",
+                "leakwatch mark begin a; exec 7</etc/passwd; sleep 0.5 >&- 2>&- & leakwatch mark end a",
+            )
             assert "1 test" in done.stderr
         return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{agent.pid}/status").read_text())[1])
 

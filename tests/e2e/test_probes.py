@@ -19,7 +19,9 @@ def test_every_kind_of_leak_is_named(project):
 
 
 def test_a_replaced_descriptor_changes_owner_and_a_redirected_one_does_not(project):
-    run = watch_c(project, """
+    run = watch_c(
+        project,
+        """
         #include "marks.h"
         #include <fcntl.h>
         int main(void) {
@@ -27,13 +29,16 @@ def test_a_replaced_descriptor_changes_owner_and_a_redirected_one_does_not(proje
           TEST("opens") replaced = open("/dev/null", 0), redirected = open("/dev/null", 0);
           TEST("replaces") close(replaced), open("/dev/null", 0);
           TEST("redirects") dup2(0, redirected), dup2(0, 1);
-        }""")
+        }""",
+    )
     assert [test["handles_left"] for test in run.tests] == [1, 1, 0]
     assert (run.test("replaces")["handles_opened"], run.test("replaces")["handles_closed"]) == (1, 1)
 
 
 def test_cpu_time_is_told_from_sleep_and_from_waiting_for_a_cpu(project):
-    run = watch_c(project, """
+    run = watch_c(
+        project,
+        """
         #include "marks.h"
         #include <sched.h>
         #include <sys/wait.h>
@@ -46,7 +51,8 @@ def test_cpu_time_is_told_from_sleep_and_from_waiting_for_a_cpu(project):
           TEST("burns") burn();
           TEST("sleeps") usleep(200000);
           TEST("competes") { int child = fork(); burn(); if (!child) _exit(0); wait(NULL); }
-        }""")
+        }""",
+    )
     assert run.test("burns")["cpu_seconds"] >= 0.19 > run.test("sleeps")["cpu_seconds"]
     assert run.test("competes")["cpu_seconds"] >= 0.38 and run.test("competes")["wait_seconds"] >= 0.15
 
@@ -60,34 +66,48 @@ def test_pages_that_forks_share_count_once_until_they_are_copied(project):
           for (int i = 0; i < 3; i++) if (!fork()) { memset(block, 2, WRITTEN); sleep(3); _exit(0); }
           while (wait(NULL) > 0) {}
         }"""
-    peaks = [watch_c(project, source.replace("KIND", kind).replace("WRITTEN", written)).report["run"]["peak_bytes"]
-             for kind, written in [("MAP_PRIVATE", "1"), ("MAP_SHARED", "100 * MIB"), ("MAP_PRIVATE", "100 * MIB")]]
+    peaks = [
+        watch_c(project, source.replace("KIND", kind).replace("WRITTEN", written)).report["run"]["peak_bytes"]
+        for kind, written in [("MAP_PRIVATE", "1"), ("MAP_SHARED", "100 * MIB"), ("MAP_PRIVATE", "100 * MIB")]
+    ]
     assert peaks == pytest.approx([100 * MIB, 100 * MIB, 400 * MIB], abs=12 * MIB)
 
 
 def test_the_tag_survives_every_way_of_leaving(project):
-    run = project.watch("bash", "-c", """
+    run = project.watch(
+        "bash",
+        "-c",
+        """
         leakwatch mark begin 'a/b 100%'
         (setsid env -i sh -c 'exec sleep 3' </dev/null >/dev/null 2>&1 &)
         until pgrep -xf 'sleep 3' >/dev/null; do :; done; sleep 0.3
-        leakwatch mark end 'a/b 100%'; leakwatch mark done""")
-    assert [(test["name"], test["finished"], test["processes_left"]) for test in run.tests] == [("a/b 100%", True, 1)]
+        leakwatch mark end 'a/b 100%'; leakwatch mark done""",
+    )
+    assert [(test["name"], test["finished"], test["processes_left"]) for test in run.tests] == [
+        ("a/b 100%", True, 1)
+    ]
     (left,) = [process for process in run.report["processes"] if process["ending"]["kind"] == "running"]
     assert (left["command"], left["test"]) == ("sleep 3", "a/b 100%")
 
 
 def test_markers_carry_any_name_and_ignore_what_they_do_not_know(project):
-    run = project.watch("python3", "-c", r"""if True:
+    run = project.watch(
+        "python3",
+        "-c",
+        r"""if True:
         import os
         def mark(text): os.access(b"/dev/null/leakwatch/" + text, 0)
         for name in [b"%C3%A9" * 500, b"bad\xff", b"\x1b[2J"]:
             mark(b"1/begin,colour=red/" + name); mark(b"1/end/" + name)
-        mark(b"1/pause/x"); mark(b"2/begin/x"); mark(b"1/end/never begun")""")
+        mark(b"1/pause/x"); mark(b"2/begin/x"); mark(b"1/end/never begun")""",
+    )
     assert [test["name"] for test in run.tests] == ["é" * 500, "bad\\xff", "\x1b[2J"]
     assert run.verdict == "clean"
 
 
-@pytest.mark.parametrize("ending, words", [("exit 0", "exited with status 0"), ("kill -TERM $$", "SIGTERM from dash")])
+@pytest.mark.parametrize(
+    "ending, words", [("exit 0", "exited with status 0"), ("kill -TERM $$", "SIGTERM from dash")]
+)
 def test_a_runner_that_ends_in_a_test_has_died(project, ending, words):
     run = project.watch("sh", "-c", f"leakwatch mark begin last; {ending}")
     (death,) = run.findings("death", "fatal")
@@ -96,7 +116,9 @@ def test_a_runner_that_ends_in_a_test_has_died(project, ending, words):
 
 def test_it_works_inside_a_pid_namespace(project):
     script = "echo $$; leakwatch mark begin a; exec 7</etc/passwd; leakwatch mark end a"
-    done = project.call("unshare", "--pid", "--fork", "--mount-proc", LEAKWATCH, "run", "--", "sh", "-c", script)
+    done = project.call(
+        "unshare", "--pid", "--fork", "--mount-proc", LEAKWATCH, "run", "--", "sh", "-c", script
+    )
     assert "clean, 1 test" in done.stderr
     report = project.leakwatch("report", "--format", "json").stdout
     assert f'"pid":{done.stdout.strip()},' in report and '"handles_left":1' in report

@@ -37,7 +37,8 @@ def test_unclosed_databases_are_one_finding(project, flags, workers):
 
 
 def test_kept_memory_is_told_from_a_spike_a_fixture_and_garbage(project):
-    run = project.watch_pytest("""
+    run = project.watch_pytest(
+        """
         import gc, pytest
         gc.set_threshold(10**9)
         CACHE = []
@@ -57,9 +58,12 @@ def test_kept_memory_is_told_from_a_spike_a_fixture_and_garbage(project):
                 cycle = [b"g" * (1 << 20)]
                 cycle.append(cycle)
         def test_last(): pass
-    """)
+    """
+    )
     (finding,) = run.findings()
-    assert run.blamed("memory") == {"test_keeps"} and finding["bytes"] == pytest.approx(120 * MIB, abs=3 * MIB)
+    assert run.blamed("memory") == {"test_keeps"} and finding["bytes"] == pytest.approx(
+        120 * MIB, abs=3 * MIB
+    )
     spike = run.test("test_spikes")
     assert spike["peak_bytes"] == pytest.approx(250 * MIB, abs=3 * MIB)
     assert max(point["bytes"] for point in spike["timeline"]) > spike["start_bytes"] + 240 * MIB
@@ -67,22 +71,27 @@ def test_kept_memory_is_told_from_a_spike_a_fixture_and_garbage(project):
 
 
 def test_without_an_adapter_kept_memory_is_only_suspect(project):
-    run = project.watch_pytest("KEPT = []\ndef test_keeps(): KEPT.append(b'k' * (120 << 20))", flags=["--no-inject"])
+    run = project.watch_pytest(
+        "KEPT = []\ndef test_keeps(): KEPT.append(b'k' * (120 << 20))", flags=["--no-inject"]
+    )
     assert run.verdict == "suspect" and run.blamed("memory", "suspect") == {"test_keeps"}
 
 
 def test_growth_in_every_test_is_one_slope(project):
-    run = project.watch_pytest("""
+    run = project.watch_pytest(
+        """
         import pytest
         LOG = []
         @pytest.mark.parametrize("n", range(400))
         def test_logs(n): LOG.append(b"x" * (300 << 10))
-    """)
+    """
+    )
     assert [(finding["kind"], finding["tests"]) for finding in run.findings()] == [("slope", [])]
 
 
 def test_growth_on_a_left_thread_is_its_starters_and_on_a_pool_its_users(project):
-    run = project.watch_pytest("""
+    run = project.watch_pytest(
+        """
         import threading, time, pytest
         from concurrent.futures import ThreadPoolExecutor
         POOL, KEPT, DONE = ThreadPoolExecutor(1), [], threading.Event()
@@ -100,12 +109,14 @@ def test_growth_on_a_left_thread_is_its_starters_and_on_a_pool_its_users(project
         def test_starts_pool(): POOL.submit(int).result()
         def test_only_waits(): GO.append(1), DONE.wait()
         def test_submits(): KEPT.append(POOL.submit(lambda: b"x" * (110 << 20)).result())
-    """)
+    """
+    )
     assert run.blamed("memory") == {"test_starts_poller", "test_submits"}
 
 
 def test_children_and_threads_are_named_and_not_waited_for(project):
-    run = project.watch_pytest("""
+    run = project.watch_pytest(
+        """
         import subprocess, threading, pytest
         @pytest.mark.parametrize("n", range(3))
         class TestEach:
@@ -115,7 +126,8 @@ def test_children_and_threads_are_named_and_not_waited_for(project):
                 subprocess.run(["true"])
                 thread = threading.Thread()
                 thread.start(), thread.join()
-    """)
+    """
+    )
     assert run.blamed("processes") == {f"test_daemon[{n}]" for n in range(3)}
     assert run.blamed("threads") == {f"test_thread[{n}]" for n in range(3)}
     assert len(run.findings()) == 2
@@ -123,24 +135,34 @@ def test_children_and_threads_are_named_and_not_waited_for(project):
 
 
 def test_a_log_file_opened_once_by_each_worker_is_no_leak(project):
-    run = project.watch_pytest("""
+    run = project.watch_pytest(
+        """
         import functools, pytest
         log = functools.cache(lambda: open("run.log", "a"))
         @pytest.mark.parametrize("n", range(3))
         def test_logs(n): log()
-    """, "-n", "3", "--dist", "each")
+    """,
+        "-n",
+        "3",
+        "--dist",
+        "each",
+    )
     assert run.verdict == "clean" and run.findings("handles", "note")[0]["count"] == 3
 
 
 def test_a_forced_collection_reports_what_it_closes_and_fails_nothing(project):
-    run = project.watch_pytest("""
+    run = project.watch_pytest(
+        """
         import gc
         gc.set_threshold(10**9)
         def test_forgets_files():
             cycle = [b"x" * (40 << 20), *(open(__file__) for _ in range(25))]
             cycle.append(cycle)
         def test_next(): pass
-    """, "-W", "error")
+    """,
+        "-W",
+        "error",
+    )
     (note,) = run.findings("handles", "note")
     assert (run.status, run.verdict, note["count"]) == (0, "clean", 25) and "collector" in note["advice"]
 
@@ -200,19 +222,24 @@ AWKWARD = """
 def test_an_awkward_suite_is_followed_and_unchanged(project, flags):
     run = project.watch_pytest(AWKWARD, "-v", "--tb=no", flags=flags)
     unwatched = project.call(*PYTEST, "-v", "--tb=no")
-    assert (run.status, run.stdout.rsplit(" in ", 1)[0].rstrip("= ")) == \
-        (unwatched.returncode, unwatched.stdout.rsplit(" in ", 1)[0].rstrip("= "))
+    assert (run.status, run.stdout.rsplit(" in ", 1)[0].rstrip("= ")) == (
+        unwatched.returncode,
+        unwatched.stdout.rsplit(" in ", 1)[0].rstrip("= "),
+    )
     assert run.verdict == "clean" and len(run.tests) == 11 and all(test["finished"] for test in run.tests)
     assert run.tests[run.test("test_inside")["parent"]] == run.test("test_runs_pytest")
     assert run.test("test_named[a (call)]") and run.test("%41]")
 
 
 def test_an_allowance_excuses_a_leak_and_an_unused_one_is_reported(project):
-    project.write(".leakwatch.yaml", """
+    project.write(
+        ".leakwatch.yaml",
+        """
         allow:
           - {what: app.db, reason: pooled on purpose}
           - {kind: threads, reason: long since fixed}
-    """)
+    """,
+    )
     run = project.watch_pytest(CONNECTIONS, flags=["--fail-on", "note"])
     assert (run.status, run.verdict, run.report["unused_allowances"]) == (0, "clean", ["long since fixed"])
     assert {finding["allowed_because"] for finding in run.report["findings"]} == {"pooled on purpose"}

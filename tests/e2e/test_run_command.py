@@ -13,7 +13,9 @@ import pytest
 from harness import LEAKWATCH, ROOT, wait_until
 
 NOBODY = 65534
-LEAKY = 'for n in 1 2 3; do leakwatch mark begin "$0$n"; exec {fd}</etc/passwd; leakwatch mark end "$0$n"; done'
+LEAKY = (
+    'for n in 1 2 3; do leakwatch mark begin "$0$n"; exec {fd}</etc/passwd; leakwatch mark end "$0$n"; done'
+)
 COUNTS_SIGNALS = """if True:
     import signal, sys
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGRTMIN})
@@ -38,8 +40,16 @@ def test_the_command_inherits_no_signal_state(project):
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_a_signal_reaches_the_command_once(project, send):
-    run = project.start(LEAKWATCH, "run", "--", "python3", "-c", COUNTS_SIGNALS, stdout=subprocess.PIPE,
-                        start_new_session=True)
+    run = project.start(
+        LEAKWATCH,
+        "run",
+        "--",
+        "python3",
+        "-c",
+        COUNTS_SIGNALS,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+    )
     assert run.stdout.readline() == "ready\n"
     send(run.pid, signal.SIGRTMIN)  # real-time signals queue, so a second copy would show
     assert run.stdout.readline() == "first\n"
@@ -52,8 +62,20 @@ def test_a_signal_reaches_the_command_once(project, send):
 @pytest.mark.parametrize("no_colour", ["", "1"])
 def test_a_terminal_and_its_ctrl_c_are_the_commands(project, no_colour):
     terminal, inside = pty.openpty()
-    run = project.start("setsid", "--ctty", LEAKWATCH, "run", "--", "sh", "-c", "test -t 0 && echo ready; exec sleep 60",
-                        stdin=inside, stdout=inside, stderr=inside, env=dict(project.env, NO_COLOR=no_colour, TERM="xterm"))
+    run = project.start(
+        "setsid",
+        "--ctty",
+        LEAKWATCH,
+        "run",
+        "--",
+        "sh",
+        "-c",
+        "test -t 0 && echo ready; exec sleep 60",
+        stdin=inside,
+        stdout=inside,
+        stderr=inside,
+        env=dict(project.env, NO_COLOR=no_colour, TERM="xterm"),
+    )
     shown = b""
     while b"ready" not in shown:
         shown += os.read(terminal, 4096)
@@ -67,44 +89,67 @@ def test_a_terminal_and_its_ctrl_c_are_the_commands(project, no_colour):
 
 def test_the_suite_goes_on_when_the_agent_dies(project):
     agent = project.start_agent()
-    run = project.start(LEAKWATCH, "run", "--fail-on", "leak", "--", "sh", "-c", "echo ready; read line; echo done",
-                        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    run = project.start(
+        LEAKWATCH,
+        "run",
+        "--fail-on",
+        "leak",
+        "--",
+        "sh",
+        "-c",
+        "echo ready; read line; echo done",
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
     assert run.stdout.readline() == "ready\n"
     agent.kill(), agent.wait()
     stdout, stderr = run.communicate("\n", timeout=60)
     assert (run.returncode, stdout) == (125, "done\n") and "there is no report" in stderr
 
 
-@pytest.mark.parametrize("words, status", [
-    (["--", "no-such-program"], 127),
-    (["--", "/etc/passwd"], 126),
-    (["--", "sh", "-c", "kill -SEGV $$"], 139),
-    (["--fail-on", "leak", "--", "true"], 125),
-    (["--fail-on", "leak", "--min-tests", "0", "true"], 0),
-    (["--fail-on", "leak", "--min-tests", "4", "--", "bash", "-c", LEAKY], 125),
-    (["--fail-on", "leak", "--", "bash", "-c", LEAKY], 123),
-    (["--fail-on", "leak", "--", "bash", "-c", LEAKY + "; exit 3"], 3),
-    (["--", "bash", "-c", LEAKY], 0),
-])
+@pytest.mark.parametrize(
+    "words, status",
+    [
+        (["--", "no-such-program"], 127),
+        (["--", "/etc/passwd"], 126),
+        (["--", "sh", "-c", "kill -SEGV $$"], 139),
+        (["--fail-on", "leak", "--", "true"], 125),
+        (["--fail-on", "leak", "--min-tests", "0", "true"], 0),
+        (["--fail-on", "leak", "--min-tests", "4", "--", "bash", "-c", LEAKY], 125),
+        (["--fail-on", "leak", "--", "bash", "-c", LEAKY], 123),
+        (["--fail-on", "leak", "--", "bash", "-c", LEAKY + "; exit 3"], 3),
+        (["--", "bash", "-c", LEAKY], 0),
+    ],
+)
 def test_exit_status(project, words, status):
     assert project.leakwatch("run", *words).returncode == status
 
 
-@pytest.mark.parametrize("flags, cause", [
-    (["--fail-on", "often"], "leak|suspect|note"),
-    (["--max-memory", "lots"], "'lots' is not a size"),
-    (["--min-tests", "-1"], "not a whole number"),
-    (["--frobnicate"], "there is no flag --frobnicate"),
-    (["--json", "/nowhere/report.json"], "cannot write /nowhere/report.json"),
-])
+@pytest.mark.parametrize(
+    "flags, cause",
+    [
+        (["--fail-on", "often"], "leak|suspect|note"),
+        (["--max-memory", "lots"], "'lots' is not a size"),
+        (["--min-tests", "-1"], "not a whole number"),
+        (["--frobnicate"], "there is no flag --frobnicate"),
+        (["--json", "/nowhere/report.json"], "cannot write /nowhere/report.json"),
+    ],
+)
 def test_a_bad_flag_starts_nothing(project, flags, cause):
     done = project.leakwatch("run", *flags, "--", "touch", "ran")
     assert done.returncode == 125 and cause in done.stderr and not (project.path / "ran").exists()
 
 
 def test_an_unwritable_store_starts_nothing(project):
-    done = project.leakwatch("run", "--", "touch", "ran", env=dict(project.env, LEAKWATCH_STATE_DIR="/proc/state"))
-    assert done.returncode == 125 and "LEAKWATCH_STATE_DIR" in done.stderr and not (project.path / "ran").exists()
+    done = project.leakwatch(
+        "run", "--", "touch", "ran", env=dict(project.env, LEAKWATCH_STATE_DIR="/proc/state")
+    )
+    assert (
+        done.returncode == 125
+        and "LEAKWATCH_STATE_DIR" in done.stderr
+        and not (project.path / "ran").exists()
+    )
 
 
 def test_a_newer_store_is_refused_untouched(project):
@@ -141,10 +186,26 @@ def test_without_privilege_it_says_the_fix(project, program_for_nobody):
 
 def test_with_sudo_only_the_watcher_is_privileged(project, program_for_nobody):
     rules = project.write("sudoers/rule", "nobody ALL=(root) NOPASSWD: ALL\n")
-    script = "grep -E '^(Uid|CapEff)' /proc/self/status; " + LEAKY.replace("leakwatch", str(program_for_nobody))
-    become = f'mount --bind {rules.parent} /etc/sudoers.d && exec setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups "$@"'
-    done = project.call("unshare", "--mount", "sh", "-c", become, "sh", program_for_nobody, "run", "--sudo", "--",
-                        "bash", "-c", script)
+    script = "grep -E '^(Uid|CapEff)' /proc/self/status; " + LEAKY.replace(
+        "leakwatch", str(program_for_nobody)
+    )
+    become = f'''mount --bind {rules.parent} /etc/sudoers.d
+        exec setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups "$@"'''
+    done = project.call(
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        become,
+        "sh",
+        program_for_nobody,
+        "run",
+        "--sudo",
+        "--",
+        "bash",
+        "-c",
+        script,
+    )
     assert done.stdout.split() == ["Uid:", *["65534"] * 4, "CapEff:", "0" * 16]
     assert "leakwatch: leaks, 3 tests" in done.stderr
     assert (project.base / "state" / "leakwatch.db").stat().st_uid == NOBODY
@@ -152,12 +213,16 @@ def test_with_sudo_only_the_watcher_is_privileged(project, program_for_nobody):
 
 def test_the_summary_is_short_and_inert(project):
     name = "\x1b[2J\n::error::##[group]"
-    many = f'for file in /etc/passwd /etc/group /dev/zero /etc/* ; do test -f $file && bash -c \'{LEAKY}\' "$0"; done'
-    lines = project.watch("bash", "-c", many.replace("</etc/passwd", "<$1").replace('"$0";', '"$0$file" $file;'),
-                          name).stderr.splitlines()
+    many = f"for file in /etc/*; do test -f $file && bash -c '{LEAKY}' \"$0\"; done"
+    lines = project.watch(
+        "bash", "-c", many.replace("</etc/passwd", "<$1").replace('"$0";', '"$0$file" $file;'), name
+    ).stderr.splitlines()
     assert 20 < len(lines) <= 25 and "more in the report" in lines[-1]
     assert not any("\x1b" in line or "##[" in line or line.lstrip().startswith("::") for line in lines)
-    assert len(project.watch("sh", "-c", "leakwatch mark begin a; leakwatch mark end a").stderr.splitlines()) == 2
+    assert (
+        len(project.watch("sh", "-c", "leakwatch mark begin a; leakwatch mark end a").stderr.splitlines())
+        == 2
+    )
 
 
 def test_runs_are_stored_whole_and_listed_newest_first(project):
@@ -172,14 +237,30 @@ def test_runs_are_stored_whole_and_listed_newest_first(project):
 
 def test_lost_events_are_counted_and_fail_the_gate(project):
     agent = project.start_agent()
-    flood = "import os; print(flush=True); input()\nfor verb in ['begin', 'end'] * 4000:\n" \
-            "    os.access(f'/dev/null/leakwatch/1/{verb}/' + 'x' * 1000, 0)\nprint(flush=True); input()"
-    run = project.start(LEAKWATCH, "run", "--fail-on", "leak", "--json", "report.json", "python3", "-c", flood,
-                        stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=1)
+    flood = (
+        "import os; print(flush=True); input()\nfor verb in ['begin', 'end'] * 4000:\n"
+        "    os.access(f'/dev/null/leakwatch/1/{verb}/' + 'x' * 1000, 0)\nprint(flush=True); input()"
+    )
+    run = project.start(
+        LEAKWATCH,
+        "run",
+        "--fail-on",
+        "leak",
+        "--json",
+        "report.json",
+        "python3",
+        "-c",
+        flood,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        bufsize=1,
+    )
     for step in (signal.SIGSTOP, signal.SIGCONT):
         run.stdout.readline()
         agent.send_signal(step)
-        wait_until(lambda: ("(stopped)" in Path(f"/proc/{agent.pid}/status").read_text()) == (step == signal.SIGSTOP))
+        wait_until(
+            lambda: ("(stopped)" in Path(f"/proc/{agent.pid}/status").read_text()) == (step == signal.SIGSTOP)
+        )
         run.stdin.write("\n")
     assert run.wait(60) == 125
     described = json.loads((project.path / "report.json").read_text())["run"]
@@ -187,5 +268,11 @@ def test_lost_events_are_counted_and_fail_the_gate(project):
 
 
 def test_the_example_leaks_as_the_readme_says(project):
-    run = project.watch("python3", "-B", "-m", "pytest", "-p", "no:cacheprovider", ROOT / "examples" / "leaky-suite")
-    assert run.status == 0 and {finding["kind"] for finding in run.findings()} == {"memory", "handles", "threads"}
+    run = project.watch(
+        "python3", "-B", "-m", "pytest", "-p", "no:cacheprovider", ROOT / "examples" / "leaky-suite"
+    )
+    assert run.status == 0 and {finding["kind"] for finding in run.findings()} == {
+        "memory",
+        "handles",
+        "threads",
+    }

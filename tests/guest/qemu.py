@@ -78,7 +78,7 @@ class Guest:
         self.out.chmod(0o777)
         command = [
             *("setpriv", "--pdeathsig", "KILL"),  # a guest must not outlive a test run that is killed
-            # With a thread for each CPU, QEMU can run stale code as a tracepoint is patched in, and the guest panics.
+            # With a thread for each CPU, the guest can panic as a tracepoint is patched in.
             *("qemu-system-x86_64", "-accel", "tcg,thread=single", "-cpu", "max", "-no-reboot"),
             *("-smp", str(cpus), "-m", str(ram_mb), "-nodefaults", "-display", "none"),
             *("-serial", f"file:{self._folder}/console", "-serial", "stdio"),

@@ -7,8 +7,10 @@ from qemu import LEAKWATCH
 
 def watch(guest, workload):
     subprocess.run(["cc", "-O1", "-static", WORKLOADS / workload, "-o", guest.out / "suite"], check=True)
-    job = guest.run(f"cp suite /run; cd /run; LEAKWATCH_BPF_LOG=1 {LEAKWATCH} run --json /out/report.json ./suite",
-                    check=False)
+    job = guest.run(
+        f"cp suite /run; cd /run; LEAKWATCH_BPF_LOG=1 {LEAKWATCH} run --json /out/report.json ./suite",
+        check=False,
+    )
     assert (guest.out / "report.json").exists(), str(job)
     report = json.loads((guest.out / "report.json").read_text())
     (guest.out / "report.json").unlink()
