@@ -5,6 +5,7 @@
 
 #include "describe.bpf.h"
 #include "guards.bpf.h"
+#include "stacks.bpf.h"
 
 // A shadow slot holds one of these, or the address of the file that the agent was told of.
 enum { SLOT_CLOSED, SLOT_FRESH, SLOT_REDIRECTED };
@@ -60,6 +61,7 @@ struct chunk_scan {
   struct watched_process* process;
   struct thread_scratch* scratch;
   struct shadow_chunk* chunk;
+  __u32 tgid;
   __u32 first_fd;
 };
 
@@ -78,6 +80,7 @@ static long reconcile_slot(__u32 index, struct chunk_scan* scan) {
   record->header =
       header_for(LW_HANDLE_SEEN, scan->process, was == SLOT_FRESH ? scan->chunk->openers[slot] : 0);
   record->fd = scan->first_fd + slot;
+  if (was == SLOT_FRESH) send_stack(scan->tgid, record->fd, record->header.tid);
   submit_file(file);
   return 0;
 }
@@ -106,7 +109,7 @@ static long scan_chunk(__u32 index, struct table_scan* table) {
     difference |= chunk->files[slot] ^ scratch->files[slot];
     barrier_var(difference);  // or the compiler loads all 128 words first, and runs out of stack
   }
-  struct chunk_scan scan = {table->process, scratch, chunk, index * FDS_PER_CHUNK};
+  struct chunk_scan scan = {table->process, scratch, chunk, table->tgid, index * FDS_PER_CHUNK};
   if (difference) bpf_loop(FDS_PER_CHUNK, reconcile_slot, &scan, 0);
   return 0;
 }
@@ -149,6 +152,7 @@ static __always_inline void note_open(struct watched_process* process, __u32 fd)
   set_slot(process, chunk, fd, SLOT_FRESH);
   struct watched_thread* thread = find_thread(bpf_get_current_task_btf());
   chunk->openers[fd % FDS_PER_CHUNK] = thread ? thread->tid : 0;
+  remember_opener(fd);
 }
 
 static __always_inline void note_close(struct watched_process* process, __u32 fd) {

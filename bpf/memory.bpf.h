@@ -1,9 +1,11 @@
 // Follows memory as it grows, and samples where each MiB went and when it is given back.
 #pragma once
 
+#include "code_maps.bpf.h"
 #include "guards.bpf.h"
+#include "stacks.bpf.h"
 
-enum { MAP_AT_FIXED = 0x10, MAP_WITHOUT_FILE = 0x20, ADVICE_DONTNEED = 4, ADVICE_REMOVE = 9 };
+enum { MAP_AT_FIXED = 0x10, ADVICE_DONTNEED = 4, ADVICE_REMOVE = 9 };
 
 // A MiB, and coarser as the process grows, so that its records and samples stay few.
 static __always_inline __s64 memory_step_bytes(__s64 bytes) {
@@ -39,6 +41,7 @@ static __always_inline void sample_growth(struct task_struct* task, struct watch
   struct lw_memory_taken record = {header_for(LW_MEMORY_TAKEN, process, current_tid()),
                                    address_being_filled(task, process),
                                    __sync_lock_test_and_set(&process->unsampled_bytes, 0)};
+  send_stack_of_growth(record.header.tid);
   submit(&record.header, sizeof record, ROUTINE);
 }
 
@@ -110,6 +113,7 @@ static __always_inline void after_memory_call(struct watched_process* process, _
       if (regs->r10 & MAP_AT_FIXED) report_release(process, result, regs->si);
       if (process->has_unplaced_samples) report_remap(process, 0, 0, result, regs->si);
       process->has_unplaced_samples = false;
+      after_mmap_of_code(regs, result);
       break;
   }
 }

@@ -3,6 +3,8 @@
 
 #include "state.bpf.h"
 
+#include "stack_records.h"  // after vmlinux.h
+
 struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
   __uint(max_entries, LW_RING_BYTES);
@@ -19,6 +21,7 @@ struct thread_scratch {
   union {
     struct lw_handle_seen handle;
     struct lw_zombies zombies;
+    struct lw_code_mapped code;
   };
   __u64 files[FDS_PER_CHUNK];
 
@@ -82,6 +85,11 @@ VERIFIED_ONCE int is_flooding(__u32 run_key, __u64 bytes, __u64 queued_bytes) {
   }
   run->backlog_bytes += bytes;
   return queued_bytes > LW_RING_BYTES / 2 && run->backlog_bytes > LW_RING_BYTES / 16;
+}
+
+// Stacks are large, and losing one loses no evidence, so they give way first and are not counted.
+static __always_inline bool has_room_for_stacks(void) {
+  return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < LW_RING_BYTES / 4;
 }
 
 enum urgency {

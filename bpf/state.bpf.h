@@ -94,6 +94,12 @@ static __always_inline struct watched_process* find_process(__u32 tgid) {
   return bpf_map_lookup_elem(&processes, &tgid);
 }
 
+static __always_inline __u64 user_word(__u64 address) {
+  __u64 word = 0;
+  bpf_probe_read_user(&word, sizeof word, (void*)address);
+  return word;
+}
+
 static __always_inline __u32 current_tgid(void) { return bpf_get_current_pid_tgid() >> 32; }
 
 static __always_inline struct watched_thread* find_thread(struct task_struct* task) {

@@ -7,12 +7,6 @@
 
 enum { PTHREAD_WORDS = 288, RECORD_WORDS = 6, LONGEST_TITLE = LW_TITLE_BYTES - 1 };
 
-static __always_inline __u64 user_word(__u64 address) {
-  __u64 word = 0;
-  bpf_probe_read_user(&word, sizeof word, (void*)address);
-  return word;
-}
-
 struct start_search {
   __u64 pthread;
   __u64 code_start, code_end;

@@ -110,7 +110,7 @@ def test_the_holder_is_blamed_and_not_the_test_that_asked_last(project):
 
 
 def test_a_flood_of_handles_is_stopped(project):
-    flood = 'int main(void) { MARK("begin/floods"); for (int i = 0; i < 900; i++) dup(0); MARK("end/floods"); }'
+    flood = 'int main() { MARK("begin/floods"); for (int i = 0; i < 900; i++) dup(0); MARK("end/floods"); }'
     finding = breach(watch_c(project, flood, "--max-handles", "200"), "ceiling")
     assert finding["tests"] == ["floods"]
     assert 200 < finding["count"] < 230
@@ -153,7 +153,8 @@ def test_the_whole_tree_is_ended_and_nothing_else(project):
     ("import time; end = time.time() + 60\nwhile time.time() < end: pass", "it was spinning"),
     ("import subprocess; subprocess.run(['sleep', '60'], capture_output=True)",
      r"waiting for a pipe whose other end is held by sleep \(pid \d+\)"),
-    ("import os, signal; signal.alarm(60); os.read(os.pipe()[0], 1)", "read a pipe .* held by this same process"),
+    ("import os, signal; signal.alarm(60); os.read(os.pipe()[0], 1)",
+     "read a pipe .* held by this same process"),
     ("import threading; threading.Event().wait(60)", "waiting for a lock"),
     ("import socket; s = socket.create_server(('127.0.0.1', 0)); "
      "socket.create_connection(s.getsockname(), 60).recv(1)", r"a socket to 127\.0\.0\.1:\d+"),
@@ -175,7 +176,7 @@ def live_run(project):
     """)
     client = project.start(LEAKWATCH, "run", "--", "/usr/bin/python3", "suite.py", stdout=subprocess.PIPE)
     assert client.stdout.readline() == "ready\n"
-    return client, wait_until(lambda: json.loads(project.leakwatch("runs", "--json").stdout))[0]["id"]
+    return client, re.search(r"the live runs are (\w+)", project.leakwatch("stacks", "none").stderr)[1]
 
 
 def test_only_its_owner_reads_or_stops_a_live_run(project):
@@ -194,7 +195,7 @@ def test_only_its_owner_reads_or_stops_a_live_run(project):
 
 
 def test_leftovers_are_listed_with_their_test_and_only_they_are_removed(project):
-    project.write(".leakwatch.yaml", "allow:\n  - {kind: processes, what: sleep 101, reason: a build server}\n")
+    project.write(".leakwatch.yaml", "allow:\n  - {kind: processes, what: sleep 101, reason: a server}\n")
     bystander = project.start("sleep", "100")
     run = project.watch("bash", "-c", """
         leakwatch mark begin leaves

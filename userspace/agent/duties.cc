@@ -11,6 +11,7 @@
 #include "agent/duties/limit_watch.h"
 #include "agent/duties/live_view.h"
 #include "agent/duties/memory_alerts.h"
+#include "agent/duties/origins.h"
 #include "agent/duties/other_libcs.h"
 #include "agent/duties/resumption.h"
 #include "agent/duties/shared_memory_watch.h"
@@ -62,7 +63,8 @@ void add_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
   duties.push_back(std::make_unique<SharedPages>(agent));
   duties.push_back(std::make_unique<SharedMemoryWatch>(agent));
   if (agent.role != AgentRole::for_one_view) {
-    duties.push_back(std::make_unique<Ceilings>(agent));
+    duties.push_back(std::make_unique<Origins>(agent));
+  duties.push_back(std::make_unique<Ceilings>(agent));
     duties.push_back(std::make_unique<Stalls>(agent));
   }
   duties.push_back(std::make_unique<Stopper>(agent));

@@ -8,11 +8,13 @@
 #include "model/text.h"
 #include "settings/settings.h"
 #include "store/runs.h"
+#include "symbolize/sampled/naming.h"
 
 namespace leakwatch {
 namespace {
 
 constexpr int kRunIdDigits = 10;
+constexpr Nanos kNamingLimit = 10s;
 constexpr std::ptrdiff_t kMaxRunsPerUser = 256;  // so that one user cannot fill the probes' table
 
 Run completed(Run run) {
@@ -104,7 +106,9 @@ void Runs::finish(RunKey key, OnReport on_report) {
         Facts facts = run->state.facts(ended_at);
         facts.report.run.user = user_name(facts.report.run.uid);
         for (const Duty::Epilogue& epilogue : epilogues) epilogue(*run, facts);
-        return std::make_shared<const Report>(judge_run(std::move(facts), run->settings, run->witnessed));
+        Report report = judge_run(std::move(facts), run->settings, run->witnessed);
+        name_origins_of(report.findings, kNamingLimit);
+        return std::make_shared<const Report>(std::move(report));
       },
       [this, client = run->client, on_report = std::move(on_report)](const auto& report) {
         store(report, client, on_report);

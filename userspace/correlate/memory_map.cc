@@ -42,6 +42,14 @@ void MemoryMap::remap(const MemoryRemapped& change, const Retire& retire) {
   placed_.merge(moved);
 }
 
+std::vector<OriginShare> MemoryMap::origins() const {
+  std::vector<OriginShare> shares;
+  shares.reserve(placed_.size() + unplaced_.size());
+  for (const auto& [address, sample] : placed_) shares.push_back({sample.origin, sample.bytes});
+  for (const OwnedSample& sample : unplaced_) shares.push_back({sample.origin, sample.bytes});
+  return shares;
+}
+
 void MemoryMap::place_unplaced(std::uint64_t address, std::uint64_t bytes) {
   for (std::size_t i = 0; i < unplaced_.size() && placed_.size() < kMaxSamples; ++i) {
     placed_[address + bytes / unplaced_.size() * i] = unplaced_[i];

@@ -13,6 +13,7 @@ struct OwnedSample {
   Owner owner;
   Bytes bytes = 0;
   bool by_left_thread = false;  // its owner had finished
+  OriginRef origin;
 };
 
 // The samples of one process's memory that are still there, by address: a profile of who owns it.
@@ -25,6 +26,7 @@ class MemoryMap {
   void remap(const MemoryRemapped& change, const Retire& retire);
 
   const std::map<std::uint64_t, OwnedSample>& samples() const { return placed_; }
+  std::vector<OriginShare> origins() const;
 
  private:
   void place_unplaced(std::uint64_t address, std::uint64_t bytes);

@@ -121,6 +121,7 @@ void RunState::remove_process(LiveProcess& process, const Event& event) {
   const bool died = !unfinished.empty() || killed_for_memory || (at_heap_limit && !process.own_tests.empty());
   if (died && deaths_.size() < kMaxDeaths) {
     deaths_.push_back({record, unfinished.empty() ? tests_.tests_of(process.owner) : unfinished});
+    if (record.ending.kind == EndingKind::oom_killed) deaths_.back().origins = process.memory.origins();
     deaths_.back().at_heap_limit = at_heap_limit;
   }
   if (process.guardian) process.guardian->on_child_ended(process.id, event.time);

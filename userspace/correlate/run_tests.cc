@@ -73,6 +73,7 @@ void RunState::on(LiveProcess& process, const Event& event, const ThreadWoke& wo
 void RunState::count_sample(LiveProcess& process, const OwnedSample& sample, int sign, const Event& event) {
   if (!process.host) return;
   process.host->ledger().note(sample, sign);
+  process.host->origins().note(sample, sign);
   for (const auto& [id, tid] : process.host->running()) {
     if (tid != 0 && Owner::test(id) == sample.owner)
       tests_.apply(id, {sign * sample.bytes}, seconds_at(event.time), true);
@@ -81,7 +82,7 @@ void RunState::count_sample(LiveProcess& process, const OwnedSample& sample, int
 
 void RunState::on(LiveProcess& process, const Event& event, const MemoryTaken& taken) {
   const Owner owner = process.host ? process.host->owner_for(event.tid) : Owner{};
-  const OwnedSample sample{owner, taken.bytes, !owner.is_phase() && !tests_.is_running(owner)};
+  const OwnedSample sample{owner, taken.bytes, !owner.is_phase() && !tests_.is_running(owner), taken.origin};
   count_sample(process, sample, +1, event);
   process.memory.take(taken.address, sample,
                       [&](const OwnedSample& gone) { count_sample(process, gone, -1, event); });

@@ -37,6 +37,7 @@ void TestHost::settle_memory(const Moment& moment) {
   const bool by_thread = running_.size() > 1 && std::ranges::all_of(running_, &Running::tid);
   const Owner present = by_thread ? Owner{Owner::Kind::between_tests} : present_owner();
   ledger_.settle({moment.time, moment.memory_bytes, moment.code_bytes}, present);
+  origins_.settle();
 }
 
 void TestHost::settle_heap(const Cue& cue, const Moment& moment) {
@@ -117,6 +118,7 @@ std::vector<TestId> TestHost::exit(const Moment& moment, bool failed) {
   failed_ = failed;
   bytes_at_exit_ = moment.memory_bytes;
   if (exited_in_a_test_) settle_memory(moment);
+  origins_.close();
 
   std::vector<TestId> unfinished = innermost();
   for (const Running& test : std::exchange(running_, {})) tests_.end(test.id, moment.seconds, false);

@@ -7,6 +7,7 @@
 #include "correlate/heap_ledger.h"
 #include "correlate/holdings.h"
 #include "correlate/ledger.h"
+#include "correlate/origin_tally.h"
 #include "correlate/test_table.h"
 #include "model/facts.h"
 #include "runners/cue.h"
@@ -78,6 +79,7 @@ class TestHost {
   Holdings<Child>& children() { return children_; }
   Ledger& ledger() { return ledger_; }
   const Ledger& ledger() const { return ledger_; }
+  OriginTally& origins() { return origins_; }
   bool has_had_tests() const { return tests_begun_ > 0; }
   const std::string& runner() const { return runner_; }
   const Runtime& runtime() const { return *runtime_; }
@@ -115,6 +117,7 @@ class TestHost {
   Nanos origin_{};  // the run's start
 
   Ledger ledger_;
+  OriginTally origins_;
   HeapLedger heap_;
   Holdings<Handle> handles_;
   Holdings<Thread> threads_;

@@ -48,17 +48,21 @@ void TestHost::add_remnants(Facts& facts, bool cut_short) const {
         Remnant{kind, blame(entry.owner, facts.hosts), std::move(type), target, 0,
                 cut_short && before_exit ? Fate::released_before_exit : Fate::held});
   };
+  const auto add_handle = [&](const Holdings<Handle>::Entry& entry) -> Remnant& {
+    Remnant& remnant = add(FindingKind::handles, entry, entry.thing.kind, entry.thing.target, true);
+    remnant.origin = entry.thing.origin;
+    return remnant;
+  };
   // What a test that is still running holds is not left yet.
   const auto counts = [&](const auto& entry) {
     return !entry.owner.is_phase() && !tests_.is_running(entry.owner);
   };
 
   handles_.each_held_at(judged_at(), [&](const auto& entry) {
-    if (counts(entry)) add(FindingKind::handles, entry, entry.thing.kind, entry.thing.target, true);
+    if (counts(entry)) add_handle(entry);
   });
   for (const auto& entry : collected_handles_) {
-    if (!counts(entry)) continue;
-    add(FindingKind::handles, entry, entry.thing.kind, entry.thing.target, true).fate = Fate::collected;
+    if (counts(entry)) add_handle(entry).fate = Fate::collected;
   }
 
   // A process that dies in a test takes its threads with it just before it is judged.
@@ -95,7 +99,8 @@ void TestHost::add_kept_memory(Facts& facts, bool cut_short) const {
          .code_bytes = account.code_bytes,
          .may_be_garbage = runtime_->has_collector && !by_heap && !collected_since,
          .by_left_thread = 2 * account.left_thread_bytes > account.bytes,
-         .fate = 2 * released_before_exit >= account.bytes ? Fate::released_before_exit : Fate::held});
+         .fate = 2 * released_before_exit >= account.bytes ? Fate::released_before_exit : Fate::held,
+         .origins = origins_.of(owner)});
   }
 }
 

@@ -66,7 +66,7 @@ Result<> Probes::start() {
 
   const auto on_record = [](void* context, void* data, std::size_t size) {
     auto& self = *static_cast<Probes*>(context);
-    if (const auto event = decode_record({static_cast<const char*>(data), size})) (*self.sink_)(*event);
+    self.deliver({static_cast<const char*>(data), size});
     return --self.drain_budget_ > 0 ? 0 : -EAGAIN;
   };
   ring_ = ring_buffer__new(bpf_map__fd(skeleton_->maps.ring), on_record, this, nullptr);
@@ -74,6 +74,12 @@ Result<> Probes::start() {
 
   own_libc_ = open_own_libc().and_then([this](const Libc& libc) { return watch_libc(libc); });
   return attach_all("on_").map([&](Links attached) { cold_links_ = std::move(attached); });
+}
+
+void Probes::deliver(std::string_view record) {
+  auto event = decode_record(record);
+  if (annotator_) event ? annotator_->annotate(*event) : annotator_->take_record(record);
+  if (event) (*sink_)(*event);
 }
 
 Probes::~Probes() {

@@ -14,6 +14,7 @@
 struct bpf_link;
 struct bpf_program;
 struct probes_bpf;
+struct python_layout;
 struct ring_buffer;
 
 namespace leakwatch {
@@ -38,6 +39,14 @@ struct KernelCeilings {
   std::optional<Bytes> memory_bytes;
   std::optional<std::int64_t> handles;
   std::uint32_t round = 1;  // a process is stopped once in each
+};
+
+// Takes the records that are no events but explain the ones after them, and completes those.
+class Annotator {
+ public:
+  virtual ~Annotator() = default;
+  virtual void take_record(std::string_view record) = 0;
+  virtual void annotate(Event& event) = 0;
 };
 
 // The kernel side, loaded and attached. Use it from one thread.
@@ -66,6 +75,11 @@ class Probes {
   void freeze(RunKey run);  // any of its processes that grows is stopped
   void doom(RunKey run);    // any that forks, or opens or maps something, is killed
 
+  void set_annotator(Annotator* annotator) { annotator_ = annotator; }
+
+  // From now on, the stacks of this process and of its forks have Python's frames.
+  void set_python(int pid, const python_layout& layout);
+
   // What did not get through, by cause.
   std::map<std::string, std::int64_t> losses(RunKey run) const;
   std::int64_t losses_outside_runs() const;
@@ -92,6 +106,7 @@ class Probes {
  private:
   Probes() = default;
   Result<> start();
+  void deliver(std::string_view record);
   void clear_ceilings(RunKey run);
   Result<Links> attach_all(std::string_view prefix) const;
   Result<std::string> walk(const bpf_program* iterator);
@@ -104,6 +119,7 @@ class Probes {
   std::map<const bpf_program*, Links::value_type> iterators_;
   std::vector<RunKey> open_runs_;
   const Sink* sink_ = nullptr;
+  Annotator* annotator_ = nullptr;
   int drain_budget_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "model/text.h"
+#include "render/own_frame.h"
 #include "render/phrases.h"
 
 namespace leakwatch {
@@ -101,6 +102,9 @@ class SummaryWriter {
     lines_.push_back(fmt::format("  {} {}{}", paint(style, fmt::format("{:<7}", name_of(finding.severity))),
                                  amount.empty() ? "" : paint(kBold, amount) + ": ",
                                  printable(shorten(finding.what, kLongestWhat))));
+    if (const auto frame = own_frame(finding.stacks, run_.directory)) {
+      lines_.back() += ", at " + printable(shorten(describe_frame(*frame), kLongestName));
+    }
     if (!finding.tests.empty()) lines_.push_back(fmt::format("{:10}{}", "", culprits(finding)));
     if (!finding.advice.empty())
       lines_.push_back(fmt::format("{:10}{}", "", paint(kDim, printable(finding.advice))));

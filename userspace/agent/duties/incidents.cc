@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "agent/duties/origins.h"
 #include "host/processes.h"
 #include "judge/findings/patterns.h"
 #include "judge/incident/privacy.h"
@@ -18,6 +19,7 @@ constexpr Nanos kHandlesLast = 3s;
 constexpr std::size_t kCulpritsWithHandles = 4;
 constexpr std::size_t kMaxHandlesRead = 100'000;
 constexpr std::size_t kMaxHandleGroups = 20;
+constexpr std::size_t kStacksOfGrowth = 5;
 
 std::vector<HandleGroup> handles_by_pattern(int pid) {
   std::map<std::string, std::int64_t> counts;
@@ -115,7 +117,23 @@ std::string Incidents::note_alert(const ScopeStatus& status, const Notice& notic
   of.open.note_alert(now, {of.epoch + to_seconds(now), notice.level, first.run, first.test, notice.message,
                            notice.headline, common_owner(notice.suspects)});
   black_box_.mark_event(now);
+  if (of.open.incident().stacks.empty()) name_growth(of.open.incident().id, first);
   return of.open.incident().id;
+}
+
+// The alert does not wait for this; the stacks join its incident when they are ready.
+void Incidents::name_growth(const std::string& incident, const Party& suspect) {
+  for (const auto& [key, run] : agent_.runs.all()) {
+    const LiveProcess* process = run->state.find_process(suspect.pid);
+    if (!process || run->state.description().id != suspect.run) continue;
+    agent_.duty<Origins>()->name_memory(*process, [this, incident](std::vector<Stack> stacks) {
+      stacks.resize(std::min(stacks.size(), kStacksOfGrowth));
+      for (Case& of : cases_) {
+        if (of.open.incident().id == incident && of.open.incident().stacks.empty())
+          of.open.note_stacks(stacks);
+      }
+    });
+  }
 }
 
 void Incidents::note_resolved(const std::string& scope) {

@@ -35,6 +35,7 @@ class Incidents : public Duty {
 
   Case* find_case(const std::optional<std::string>& scope, const std::optional<std::string>& run);
   Case& open_case(const ScopeStatus& status, Nanos now);
+  void name_growth(const std::string& incident, const Party& suspect);
   void check_for_guard(const WatchedRun& run);
   void note_guard(const WatchedRun& run, const Finding& reason);
   void note_kill(Nanos time, const MemoryKill& kill);

@@ -23,16 +23,17 @@ Stopper::Stopper(Agent& agent) : agent_(agent), worker_(agent.loop, "stacks") {
 Result<WatchedRun*> Stopper::run_for(const Request& request) const {
   const auto id = request.arguments.at("run").get<std::string>();
   std::vector<WatchedRun*> matches;
+  std::string own;
   for (const auto& [key, run] : agent_.runs.all()) {
     const Run& description = run->state.description();
-    if (!id.empty() && description.id.starts_with(id) && request.peer.may_control(description.uid)) {
-      matches.push_back(run.get());
-    }
+    if (!request.peer.may_control(description.uid)) continue;
+    own += " " + description.id;
+    if (!id.empty() && description.id.starts_with(id)) matches.push_back(run.get());
   }
   if (matches.size() == 1) return matches.front();
   return fail(
       fmt::format("you have {} live run '{}'", matches.empty() ? "no" : "more than one", shorten(id, 40)),
-      "`leakwatch top` lists them; only a run's owner and root may act on it");
+      own.empty() ? "only a run's owner and root may act on it" : "the live runs are" + own);
 }
 
 void Stopper::answer_stacks(const Request& request) {

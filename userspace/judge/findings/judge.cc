@@ -46,6 +46,7 @@ std::vector<Finding> merge_common_causes(std::vector<Finding> findings) {
     Finding& whole = merged[place];
     whole.count = add_known(whole.count, finding.count);
     whole.bytes = add_known(whole.bytes, finding.bytes);
+    std::ranges::move(finding.origins, std::back_inserter(whole.origins));
     if (++parts <= kMaxObjectsNamed) {
       whole.what += ", " + std::string(without_shared_folder(finding.what, whole.what));
     } else if (parts == kMaxObjectsNamed + 1) {

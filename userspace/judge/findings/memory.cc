@@ -24,6 +24,12 @@ Bytes sum_of(const KeptGroup& group, const std::function<bool(const KeptMemory&)
   return bytes;
 }
 
+std::vector<OriginShare> origins_of(const KeptGroup& group) {
+  std::vector<OriginShare> origins;
+  for (const KeptMemory* kept : group) std::ranges::copy(kept->origins, std::back_inserter(origins));
+  return origins;
+}
+
 // Half of the group's bytes are in steps at least this large.
 Bytes typical_step(KeptGroup group) {
   std::ranges::sort(group, std::greater(), &KeptMemory::bytes);
@@ -137,7 +143,8 @@ class MemoryJudge {
                                    : "memory never given back",
             .subject = "memory of " + subject,
             .advice = std::string(doubt.empty() ? remedy : doubt),
-            .one_of = group.front()->blame.tests.size() > 1};
+            .one_of = group.front()->blame.tests.size() > 1,
+            .origins = origins_of(group)};
   }
 
   void judge_slope(const KeptGroup& group) {
@@ -153,7 +160,8 @@ class MemoryJudge {
         .bytes = bytes,
         .what = fmt::format("growth across the suite, about {} a test", format_size(bytes / tests)),
         .subject = "growth across the suite",
-        .advice = "Look at what every test shares: an autouse fixture, a hook, a log handler."};
+        .advice = "Look at what every test shares: an autouse fixture, a hook, a log handler.",
+        .origins = origins_of(group)};
     if (spare_bytes < 0) {
       finding.severity = Severity::note;
       finding.advice = "The runner's own records and its workers' warm-up can account for this much.";

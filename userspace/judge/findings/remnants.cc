@@ -70,8 +70,10 @@ std::string advice_for(const Remnant& remnant) {
 Finding finding_for(const std::string& pattern, const RemnantGroup& group, Severity severity,
                     const Facts& facts) {
   const Remnant& first = *group.front();
+  std::vector<OriginShare> origins;
   std::map<int, std::int64_t> counts;
   for (const Remnant* remnant : group) {
+    if (remnant->origin) origins.push_back({.origin = remnant->origin, .count = 1});
     for (const int test : remnant->blame.tests) ++counts[test];
   }
   const bool all_alike = !first.target.empty() && std::ranges::all_of(group, [&](const Remnant* remnant) {
@@ -86,7 +88,8 @@ Finding finding_for(const std::string& pattern, const RemnantGroup& group, Sever
           .what = all_alike ? fmt::format("{} {}", first.type, first.target) : pattern,
           .subject = pattern,
           .advice = advice_for(first),
-          .one_of = first.blame.tests.size() > 1};
+          .one_of = first.blame.tests.size() > 1,
+          .origins = std::move(origins)};
 }
 
 // Makes a finding of each group that is at least `least` severe, and returns the rest.

@@ -92,9 +92,9 @@ std::vector<Frame> source_frames(Dwarf* dwarf, Address address) {
   if (functions.empty()) return {frame};
 
   std::vector<Frame> frames;
-  for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
-    frame.function = function_name(*function);
-    frames.push_back(std::exchange(frame, place_of_call(*unit, *function)));
+  for (; !functions.empty(); functions.pop_back()) {
+    frame.function = function_name(functions.back());
+    frames.push_back(std::exchange(frame, place_of_call(*unit, functions.back())));
   }
   return frames;
 }
