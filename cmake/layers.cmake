@@ -2,9 +2,7 @@
 
 function(leakwatch_add_layers)
   foreach(layer ${ARGN})
-    if(EXISTS ${PROJECT_SOURCE_DIR}/userspace/${layer}/CMakeLists.txt)
-      add_subdirectory(userspace/${layer})
-    endif()
+    add_subdirectory(userspace/${layer})
   endforeach()
 endfunction()
 

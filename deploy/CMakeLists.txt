@@ -7,6 +7,7 @@ add_custom_command(OUTPUT leakwatch.1
 add_custom_target(manual ALL DEPENDS leakwatch.1)
 
 install(TARGETS leakwatch)
+install(FILES include/leakwatch.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/leakwatch.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completions/leakwatch.bash DESTINATION ${share}/bash-completion/completions RENAME leakwatch)
 install(FILES completions/leakwatch.fish DESTINATION ${share}/fish/vendor_completions.d)
@@ -14,9 +15,7 @@ install(FILES completions/leakwatch.zsh DESTINATION ${share}/zsh/site-functions 
 install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME leakwatch.conf)
 install(FILES leakwatch.yaml prometheus/rules.yaml grafana/dashboard.json DESTINATION ${share}/leakwatch)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ci)
-  install(DIRECTORY ci DESTINATION ${share}/leakwatch USE_SOURCE_PERMISSIONS)
-endif()
+install(DIRECTORY ci DESTINATION ${share}/leakwatch USE_SOURCE_PERMISSIONS)
 
 # The unit names the program by its full path, which `cmake --install --prefix` decides late.
 install(CODE "

@@ -8,7 +8,7 @@ import urllib.request
 
 import pytest
 
-from harness import wait_until
+from harness import CACHE, wait_until
 
 SECRET = "s3cr3t-token"
 EXHAUSTS_DESCRIPTORS = """
@@ -94,7 +94,8 @@ def test_a_test_alert_without_sinks_says_what_to_set(project):
 def test_alertmanager_holds_one_alert_from_warning_to_resolution(project):
     address = f"127.0.0.1:{unused_port()}"
     routes = project.write("am.yml", "route: {receiver: none}\nreceivers: [{name: none}]\n")
-    project.start("prometheus-alertmanager", f"--config.file={routes}", f"--storage.path={project.base}/am",
+    project.start(CACHE / "prometheus/usr/bin/prometheus-alertmanager", f"--config.file={routes}",
+                  f"--storage.path={project.base}/am",
                   f"--web.listen-address={address}", "--cluster.listen-address=", stderr=subprocess.DEVNULL)
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 

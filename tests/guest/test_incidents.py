@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from qemu import HERE, LEAKWATCH, Guest
+from qemu import CACHE, HERE, LEAKWATCH, Guest
 
 MIB = 1 << 20
 ON_BOTH_KERNELS = [pytest.param("6.1", marks=pytest.mark.long), "6.12"]
@@ -210,7 +210,7 @@ def test_thrashing_at_a_limit_is_an_alert(stage):
 def test_a_kill_by_earlyoom_is_recognised(stage):
     stage.begin("earlyoom")
     stage.hold(350)
-    stage.run(f"""(enter scene; exec earlyoom -m 10 -s 100 -r 0) &
+    stage.run(f"""(enter scene; exec {CACHE}/earlyoom/usr/bin/earlyoom -m 10 -s 100 -r 0) &
                   leakwatch run -- {LEAKY_SUITE} 540""")
     record = stage.record(lambda incident: incident["kind"] == "oom_kill")
     assert [victim["killed_by"] for victim in record["incident"]["victims"]] == ["earlyoom"]

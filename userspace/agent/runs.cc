@@ -131,7 +131,7 @@ void Runs::store(const std::shared_ptr<const Report>& report, std::optional<Clie
                             spdlog::error("{}", line);
                             if (client) agent_.server.notice(*client, line);
                           }
-                          if (on_report) on_report(*report);
+                          if (on_report) on_report(report);
                           --being_judged_;
                           agent_.tick_soon();
                         });

@@ -22,7 +22,7 @@ struct NewRun {
 // The runs that are being watched, from their first process to their stored report.
 class Runs {
  public:
-  using OnReport = std::function<void(const Report&)>;
+  using OnReport = std::function<void(std::shared_ptr<const Report>)>;
 
   explicit Runs(Agent& agent);
 

@@ -14,6 +14,7 @@ bool TestHost::follow(const Cue& cue, const Moment& moment) {
   origin_ = moment.time - from_seconds(moment.seconds);
   settle_memory(moment);
   settle_heap(cue, moment);
+  ended_threads_.clear();
   collecting_ = cue.verb == Cue::Verb::collecting;
   switch (cue.verb) {
     case Cue::Verb::begin: return begin(cue, moment);
@@ -158,6 +159,8 @@ std::optional<Owner> TestHost::thread_owner(int tid) {
 }
 
 Owner TestHost::owner_for(int tid) {
+  const auto ended = ended_threads_.find(tid);
+  if (ended != ended_threads_.end() && !threads_.find(tid)) return ended->second;
   if (const auto owner = thread_owner(tid)) return *owner;
   const bool all_on_threads = !running_.empty() && std::ranges::all_of(running_, &Running::tid);
   const bool is_runner_thread = tid != 0 && !threads_.find(tid);
@@ -171,6 +174,7 @@ void TestHost::on_thread_started(int tid, int creator_tid, const std::string& ti
 }
 
 void TestHost::on_thread_ended(int tid, Nanos time, bool with_process) {
+  if (has_thread_tests_ && threads_.find(tid)) ended_threads_[tid] = owner_for(tid);
   if (auto* entry = threads_.find(tid)) entry->thing.ended_with_process = with_process;
   threads_.release(tid, time);
 }

@@ -112,6 +112,7 @@ class TestHost {
   std::vector<Running> running_;
   std::map<std::string, TestId> paused_;
   bool has_thread_tests_ = false;
+  std::map<int, Owner> ended_threads_;  // since the last boundary, which is when their handles are seen
   int tests_begun_ = 0;
   std::optional<TestId> last_ended_;
   Nanos origin_{};  // the run's start

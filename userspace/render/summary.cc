@@ -76,7 +76,12 @@ class SummaryWriter {
     }
     if (!run_.gaps.empty())
       lines_.push_back(fmt::format("  Not seen whole: {}.", printable(run_.gaps.front())));
-    if (run_.verdict == Verdict::no_tests) {
+    const auto coarse =
+        std::ranges::find_if(run_.runners, [](const RunnerView& view) { return !view.finer.empty(); });
+    if (coarse != run_.runners.end() && run_.verdict != Verdict::clean) {
+      lines_.push_back(printable(
+          fmt::format("  {} was seen by {}: {}.", coarse->name, coarse->resolution, coarse->finer)));
+    } else if (run_.verdict == Verdict::no_tests) {
       lines_.emplace_back(
           "  Nothing was checked. Any harness can name its tests with `leakwatch mark begin|end NAME`.");
     }

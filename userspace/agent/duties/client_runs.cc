@@ -14,7 +14,7 @@ constexpr std::size_t kLongestDescription = 2000;
 
 }  // namespace
 
-ClientRuns::ClientRuns(Agent& agent) : agent_(agent) {
+ClientRuns::ClientRuns(Agent& agent) : agent_(agent), writer_(agent.loop, "reports") {
   agent.server.handle(
       "watch", [this](const Request& request) { agent_.server.reply(request.client, watch(request)); });
   agent.server.handle("finish", [this](const Request& request) { finish(request); });
@@ -62,8 +62,9 @@ void ClientRuns::finish(const Request& request) {
     return agent_.server.reply(request.client, fail("the run's command has not ended"));
   }
   run->state.description().exit_status = request.arguments.at("exit_status").get<int>();
-  agent_.runs.finish(run->key, [this, client = request.client](const Report& report) {
-    agent_.server.reply(client, report_json(report));
+  agent_.runs.finish(run->key, [this, client = request.client](const auto& report) {
+    writer_.submit([report] { return report_json(*report); },
+                   [this, client](std::string json) { agent_.server.reply(client, std::move(json)); });
   });
 }
 

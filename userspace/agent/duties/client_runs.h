@@ -15,6 +15,7 @@ class ClientRuns : public Duty {
   void cancel(const Request& request);
 
   Agent& agent_;
+  Worker writer_;  // the JSON of 100,000 tests takes too long for the loop
 };
 
 }  // namespace leakwatch

@@ -43,7 +43,7 @@ bool may_be_a_library(const KeptMemory& kept) { return kept.bytes <= kept.code_b
 // Why the memory may be no leak, where some doubt covers enough of it.
 std::string_view doubt_about(const KeptGroup& group, Bytes spare_bytes) {
   if (sum_of(group, [](const KeptMemory& kept) { return kept.may_be_garbage; }) > spare_bytes) {
-    return "It may be garbage that was not collected; under `leakwatch run`, an adapter tells which.";
+    return "It may be garbage: no adapter has had the runtime collect since.";
   }
   if (sum_of(group, may_be_a_library) > spare_bytes) {
     return "A library was loaded meanwhile, and may account for it; load it before the tests to tell.";
