@@ -24,12 +24,14 @@ VERIFIED_ONCE int send_code_mapping(__u64 file_address) {
   if (path_bytes > LW_MAX_PATH) return 0;
   bpf_probe_read_kernel(record->path, path_bytes, scratch->path);
   // Until the agent has found an interpreter's layout, its stacks have no Python frames.
-  const bool python = bpf_strncmp(record->path, 6, "python") == 0 || bpf_strncmp(record->path, 9, "libpython") == 0;
+  const bool python =
+      bpf_strncmp(record->path, 6, "python") == 0 || bpf_strncmp(record->path, 9, "libpython") == 0;
   submit(&record->header, offsetof(struct lw_code_mapped, path) + path_bytes, python ? URGENT : VITAL);
   return 0;
 }
 
-static long note_code_range(struct task_struct* task, struct vm_area_struct* area, struct thread_scratch** state) {
+static long note_code_range(struct task_struct* task, struct vm_area_struct* area,
+                            struct thread_scratch** state) {
   struct thread_scratch* scratch = *state;
   scratch->code.start = area->vm_start;
   scratch->code.end = area->vm_end;

@@ -47,7 +47,8 @@ VERIFIED_ONCE int send_python_code(__u64 code, __u64 id) {
   struct watched_process* process = find_process(current_tgid());
   const struct python_layout* layout = process ? bpf_map_lookup_elem(&pythons, &process->pid) : NULL;
   if (!process || !layout || user_word(code + PYTHON_OBJECT_TYPE) != layout->code_type_address) return false;
-  struct lw_python_code* record = has_room_for_stacks() ? bpf_ringbuf_reserve(&ring, sizeof *record, 0) : NULL;
+  struct lw_python_code* record =
+      has_room_for_stacks() ? bpf_ringbuf_reserve(&ring, sizeof *record, 0) : NULL;
   if (!record) return false;
 
   const __u64 table = user_word(code + layout->code_line_table);
@@ -59,8 +60,8 @@ VERIFIED_ONCE int send_python_code(__u64 code, __u64 id) {
                                         user_word(code + layout->code_name), layout);
   record->file_bytes = copy_python_text(record->file, sizeof record->file, &record->file_width,
                                         user_word(code + layout->code_file), layout);
-  record->line_table_bytes = copy_user(record->line_table, sizeof record->line_table, table + PYTHON_BYTES_DATA,
-                                       user_word(table + PYTHON_OBJECT_LENGTH));
+  record->line_table_bytes = copy_user(record->line_table, sizeof record->line_table,
+                                       table + PYTHON_BYTES_DATA, user_word(table + PYTHON_OBJECT_LENGTH));
   bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
   const bool sent = true;
   bpf_map_update_elem(&codes_sent, &id, &sent, BPF_ANY);
@@ -86,7 +87,8 @@ static long take_python_frame(__u32 round, struct python_walk* walk) {
   const __u64 frame = walk->cursor;
   if (!frame) return 1;
   walk->cursor = user_word(frame + layout->frame_previous);
-  if (layout->first_shim_owner && (__u8)user_word(frame + layout->frame_owner) >= layout->first_shim_owner) return 0;
+  if (layout->first_shim_owner && (__u8)user_word(frame + layout->frame_owner) >= layout->first_shim_owner)
+    return 0;
 
   // A freed code object's address is soon reused, but hardly with the same name and line table.
   const __u64 code = user_word(frame + layout->frame_code) & ~(__u64)PYTHON_REFERENCE_TAG;
@@ -95,8 +97,8 @@ static long take_python_frame(__u32 round, struct python_walk* walk) {
   if (!bpf_map_lookup_elem(&codes_sent, &id) && !send_python_code(code, id)) return 1;
 
   const __u64 instruction = user_word(frame + layout->frame_instruction);
-  const __s64 offset =
-      layout->minor_version == 10 ? (__s64)(__s32)instruction * 2 : instruction - code - layout->code_instructions;
+  const __s64 offset = layout->minor_version == 10 ? (__s64)(__s32)instruction * 2
+                                                   : instruction - code - layout->code_instructions;
   __u64 depth = walk->stack->python_depth;
   barrier_var(depth);
   if (depth >= LW_PYTHON_FRAMES) return 1;
@@ -111,7 +113,8 @@ static __always_inline void take_python_frames(struct watched_process* process, 
   if (!layout) return;
   struct task_struct* task = bpf_get_current_task_btf();
   const __u64 interpreter = user_word(layout->runtime_address + layout->runtime_interpreters);
-  struct python_walk walk = {layout, stack, user_word(interpreter + layout->interpreter_threads), task->thread.fsbase,
+  struct python_walk walk = {layout, stack, user_word(interpreter + layout->interpreter_threads),
+                             task->thread.fsbase,
                              mix(mix(process->run, task->group_leader->start_time), task->self_exec_id)};
   if (bpf_loop(MAX_PYTHON_THREADS, seek_own_thread, &walk, 0) == MAX_PYTHON_THREADS || !walk.cursor) return;
 

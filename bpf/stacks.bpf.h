@@ -96,7 +96,8 @@ static __always_inline void send_stack_of_growth(__u32 tid) {
 VERIFIED_ONCE int remember_opener(int fd) {
   struct stack_slot* slot = slot_for(current_tgid(), fd);
   if (slot && slot->owner == slot_owner(current_tgid(), fd)) slot->owner = 0;  // of an earlier descriptor
-  __u64* paid_ns = bpf_task_storage_get(&open_stack_debts, bpf_get_current_task_btf(), 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+  __u64* paid_ns =
+      bpf_task_storage_get(&open_stack_debts, bpf_get_current_task_btf(), 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
   const __u64 now = bpf_ktime_get_ns();
   if (!paid_ns || *paid_ns > now + OPEN_STACK_BURST_NS) return 0;
   *paid_ns = (*paid_ns > now ? *paid_ns : now) + OPEN_STACK_COST_NS;

@@ -11,9 +11,8 @@ import time
 from pathlib import Path
 
 from rig import LEAKWATCH, Rig, cpu_seconds, memory_mib, paired, probe_seconds, show
-from harness import PYTEST, Project
+from harness import CACHE, PYTEST, Project
 
-CACHE = Path(os.environ.get("LEAKWATCH_TEST_CACHE", Path.home() / ".cache/leakwatch-tests"))
 NETWORKX = [*PYTEST, "--pyargs", "networkx.classes"]
 WATCHED = [LEAKWATCH, "run", "--"]
 

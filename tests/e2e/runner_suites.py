@@ -1,12 +1,9 @@
 """What the tests of every runner share."""
 import json
-import os
 import re
-from pathlib import Path
 
-from harness import MIB, ROOT, Watched, wait_until
+from harness import CACHE, MIB, ROOT, Watched, wait_until
 
-CACHE = Path(os.environ.get("LEAKWATCH_TEST_CACHE", Path.home() / ".cache" / "leakwatch-tests"))
 NODE_MODULES = ROOT / "tests" / "e2e" / "node" / "node_modules"
 INCLUDE = ROOT / "deploy" / "include"
 

@@ -1,18 +1,15 @@
 """What a CI job sees: the step summary, annotations, budgets, and the action and hook that we ship."""
 
 import json
-import os
 import shutil
 import signal
-from pathlib import Path
 
 import pytest
 import yaml
-from harness import PYTEST, ROOT
+from harness import CACHE, PYTEST, ROOT
 
 CI = ROOT / "deploy" / "ci"
 ACTION = yaml.safe_load((CI / "github" / "action.yml").read_text())
-TOOLS = Path(os.environ.get("LEAKWATCH_TEST_CACHE", Path.home() / ".cache" / "leakwatch-tests"))
 
 LEAKY_SUITE = """
     import pytest
@@ -163,7 +160,7 @@ def test_the_action_passes_actionlint(project):
         "jobs": {"steps": {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}},
     }
     project.write(".github/workflows/steps.yml", yaml.safe_dump(steps))
-    lint = project.call(TOOLS / "actionlint" / "bin" / "actionlint")
+    lint = project.call(CACHE / "actionlint" / "bin" / "actionlint")
     assert (lint.returncode, lint.stdout) == (0, "")
 
 

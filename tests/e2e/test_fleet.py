@@ -1,7 +1,6 @@
 """Metrics, rules, the dashboard and spans, against the real servers where Debian has them."""
 import http.server
 import json
-import os
 import queue
 import re
 import socket
@@ -12,10 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Project, wait_until
+from harness import CACHE, ROOT, Project, wait_until
 from service import LEAKY, Service
 
-CACHE = Path(os.environ.get("LEAKWATCH_TEST_CACHE", Path.home() / ".cache/leakwatch-tests"))
 TOOLS = CACHE / "prometheus/usr"
 RULES = ROOT / "deploy/prometheus/rules.yaml"
 

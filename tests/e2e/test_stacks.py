@@ -1,12 +1,10 @@
 """The stacks of stopped threads, and of the code that took memory and handles."""
-import os
 from pathlib import Path
 
 import pytest
 
-from harness import MIB
+from harness import CACHE, MIB
 
-CACHE = Path(os.environ.get("LEAKWATCH_TEST_CACHE", Path.home() / ".cache/leakwatch-tests"))
 PYTHONS = {f"3.{minor}": CACHE / f"python-3.{minor}/bin/python" for minor in range(10, 15)}
 PYTHONS["debian"] = Path("/usr/bin/python3")
 

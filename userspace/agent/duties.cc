@@ -64,7 +64,7 @@ void add_duties(Agent& agent, std::vector<std::unique_ptr<Duty>>& duties) {
   duties.push_back(std::make_unique<SharedMemoryWatch>(agent));
   if (agent.role != AgentRole::for_one_view) {
     duties.push_back(std::make_unique<Origins>(agent));
-  duties.push_back(std::make_unique<Ceilings>(agent));
+    duties.push_back(std::make_unique<Ceilings>(agent));
     duties.push_back(std::make_unique<Stalls>(agent));
   }
   duties.push_back(std::make_unique<Stopper>(agent));

@@ -14,7 +14,8 @@ void OriginTally::add(Amounts& amounts, const Amounts::key_type& key, Bytes chan
 }
 
 void OriginTally::note(const OwnedSample& sample, int sign) {
-  if (sample.origin && !sample.owner.is_phase()) add(unsettled_, {sample.owner, sample.origin}, sign * sample.bytes);
+  if (sample.origin && !sample.owner.is_phase())
+    add(unsettled_, {sample.owner, sample.origin}, sign * sample.bytes);
 }
 
 void OriginTally::settle() {
@@ -30,7 +31,8 @@ void OriginTally::close() {
 
 std::vector<OriginShare> OriginTally::of(Owner owner) const {
   std::vector<OriginShare> shares;
-  for (auto at = settled_.lower_bound({owner, nullptr}); at != settled_.end() && at->first.first == owner; ++at) {
+  for (auto at = settled_.lower_bound({owner, nullptr}); at != settled_.end() && at->first.first == owner;
+       ++at) {
     if (at->second > 0) shares.push_back({at->first.second, at->second});
   }
   return shares;

@@ -16,7 +16,8 @@ TEST_CASE("a ceiling blames those that hold much, or says why it blames no one")
   const auto finding_for_held = [](const std::map<std::string, std::int64_t>& held) {
     return ceiling_finding(Ceiling::handles, {.max_handles = 999}, {0, 1000}, held);
   };
-  CHECK(finding_for_held({{"a", 300}, {"b", 500}, {"c", 110}, {"last", 5}}).tests == std::vector<std::string>{"b", "a"});
+  CHECK(finding_for_held({{"a", 300}, {"b", 500}, {"c", 110}, {"last", 5}}).tests ==
+        std::vector<std::string>{"b", "a"});
 
   const Finding outside = finding_for_held({{"last", 5}});
   CHECK(outside.tests.empty());

@@ -121,7 +121,8 @@ void Ceilings::report(WatchedRun& run, Ceiling ceiling) {
   Finding finding =
       ceiling_finding(ceiling, run.settings.guards, totals_of(run.state), held_by_name(run.state, ceiling));
   for (const auto& [pid, process] : run.state.processes()) {
-    if (ceiling == Ceiling::memory) std::ranges::move(process.memory.origins(), std::back_inserter(finding.origins));
+    if (ceiling == Ceiling::memory)
+      std::ranges::move(process.memory.origins(), std::back_inserter(finding.origins));
   }
   agent_.duty<Stopper>()->stop(run, std::move(finding), watches_.at(run.key).focus);
   watches_.erase(run.key);

@@ -12,7 +12,9 @@ constexpr Nanos kNamingLimitInAlert = 3s;
 
 }  // namespace
 
-Origins::Origins(Agent& agent) : agent_(agent), worker_(agent.loop, "origins") { agent.probes.set_annotator(this); }
+Origins::Origins(Agent& agent) : agent_(agent), worker_(agent.loop, "origins") {
+  agent.probes.set_annotator(this);
+}
 
 Origins::~Origins() { agent_.probes.set_annotator(nullptr); }
 
@@ -49,9 +51,11 @@ void Origins::list_mappings(RunKey run, Identity process) {
         const auto directory = ProcessDirectory::open(process);
         return directory ? list_code_mappings(*directory, process.pid) : std::vector<ListedMapping>();
       },
-      [this, run, pid = process.pid, program_now, program = program_now()](const std::vector<ListedMapping>& listed) {
+      [this, run, pid = process.pid, program_now,
+       program = program_now()](const std::vector<ListedMapping>& listed) {
         if (program_now() != program) return;
-        for (const ListedMapping& mapping : listed) look_for_python(pid, book_.add_mapping(run, pid, mapping));
+        for (const ListedMapping& mapping : listed)
+          look_for_python(pid, book_.add_mapping(run, pid, mapping));
       });
 }
 

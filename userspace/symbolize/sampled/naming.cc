@@ -28,7 +28,8 @@ std::vector<std::pair<Key, OriginShare>> heaviest(const std::vector<OriginShare>
     sum.count += count;
   }
   std::vector<std::pair<Key, OriginShare>> ranked(sums.begin(), sums.end());
-  std::ranges::stable_sort(ranked, std::greater(), [](const auto& sum) { return sum.second.bytes + sum.second.count; });
+  std::ranges::stable_sort(ranked, std::greater(),
+                           [](const auto& sum) { return sum.second.bytes + sum.second.count; });
   ranked.resize(std::min(ranked.size(), limit));
   return ranked;
 }
@@ -64,7 +65,8 @@ NativeFrames unwind_origins(const std::vector<const Origin*>& origins, Nanos lim
   for (const Origin* origin : origins) {
     const auto mappings = mappings_to_read(*origin);
     const std::size_t place =
-        std::ranges::find_if(processes, [&](const auto& known) { return fits_in(known, mappings); }) - processes.begin();
+        std::ranges::find_if(processes, [&](const auto& known) { return fits_in(known, mappings); }) -
+        processes.begin();
     processes.resize(std::max(processes.size(), place + 1));
     members.resize(processes.size());
     auto& known = processes[place].mappings;
@@ -100,7 +102,8 @@ std::vector<Stack> stacks_of(const std::vector<OriginShare>& shares, const Nativ
   const auto by_frames = [&](const Origin& origin) { return frames_of(origin, named); };
   for (auto& [frames, sum] : heaviest<std::vector<Frame>>(shares, kMaxStacksOfList, by_frames)) {
     if (frames.empty()) continue;
-    Stack& stack = stacks.emplace_back(Stack{sum.origin->python.empty() ? "native" : "python", std::move(frames)});
+    Stack& stack =
+        stacks.emplace_back(Stack{sum.origin->python.empty() ? "native" : "python", std::move(frames)});
     if (sum.bytes > 0) stack.bytes = sum.bytes;
     if (sum.count > 0) stack.count = sum.count;
   }
@@ -109,7 +112,8 @@ std::vector<Stack> stacks_of(const std::vector<OriginShare>& shares, const Nativ
 
 }  // namespace
 
-std::vector<std::vector<Stack>> name_origins(const std::vector<std::vector<OriginShare>>& lists, Nanos limit) {
+std::vector<std::vector<Stack>> name_origins(const std::vector<std::vector<OriginShare>>& lists,
+                                             Nanos limit) {
   std::vector<std::vector<OriginShare>> chosen(lists.size());
   std::vector<const Origin*> native;
   for (std::size_t i = 0; i < lists.size(); ++i) {

@@ -32,7 +32,8 @@ OriginBook::Image& OriginBook::image_of(RunKey run, int pid) {
 void OriginBook::annotate(Event& event) {
   if (const auto* forked = std::get_if<Forked>(&event.what)) {
     const auto parent = images_.find(forked->parent_pid);
-    images_[event.pid] = {.run = event.run, .code = parent == images_.end() ? CodeMap() : parent->second.code};
+    images_[event.pid] = {.run = event.run,
+                          .code = parent == images_.end() ? CodeMap() : parent->second.code};
   } else if (std::holds_alternative<Executed>(event.what) || std::holds_alternative<Exited>(event.what)) {
     images_.erase(event.pid);
   } else if (std::holds_alternative<Boundary>(event.what)) {
@@ -49,7 +50,8 @@ OriginRef OriginBook::take_waiting(Image& image, const Event& event, int fd) {
   if (!waiting) return nullptr;
   // Other processes' files are not held open: that could keep a test from unmounting them.
   for (const MappedCode& code : waiting.mapped()->code) {
-    if (image.runs_tests && image.code_asked_for.insert(code.start).second) needed_.emplace_back(event.pid, code);
+    if (image.runs_tests && image.code_asked_for.insert(code.start).second)
+      needed_.emplace_back(event.pid, code);
   }
   return std::move(waiting.mapped());
 }
@@ -70,7 +72,8 @@ MappedCode OriginBook::add_mapping(const lw_code_mapped& record, std::string pat
 
 MappedCode OriginBook::add_mapping(RunKey run, int pid, const ListedMapping& listed) {
   const Mapping& mapping = listed.mapping;
-  MappedCode code{mapping.start, mapping.end, mapping.offset, std::make_shared<CodeFile>(mapping.path, listed.inode)};
+  MappedCode code{mapping.start, mapping.end, mapping.offset,
+                  std::make_shared<CodeFile>(mapping.path, listed.inode)};
   CodeMap& map = image_of(run, pid).code;
   if (const MappedCode* known = map.find(code.start)) return *known;  // the probes' word is newer
   map.add(code);
@@ -80,17 +83,19 @@ MappedCode OriginBook::add_mapping(RunKey run, int pid, const ListedMapping& lis
 void OriginBook::add_python_code(const lw_python_code& record) {
   Image& image = image_of(record.header.run, static_cast<int>(record.header.pid));
   if (image.python_code_bytes > kMaxPythonCodeBytesOfProcess) return;
-  image.python_code_bytes += sizeof(PythonCode) + record.name_bytes + record.file_bytes + record.line_table_bytes;
-  image.python_codes[record.id] = std::make_shared<const PythonCode>(
-      PythonCode{record.minor_version, python_text(filled_part(record.name, record.name_bytes), record.name_width),
-                 python_text(filled_part(record.file, record.file_bytes), record.file_width), record.first_line,
-                 std::string(filled_part(record.line_table, record.line_table_bytes))});
+  image.python_code_bytes +=
+      sizeof(PythonCode) + record.name_bytes + record.file_bytes + record.line_table_bytes;
+  image.python_codes[record.id] = std::make_shared<const PythonCode>(PythonCode{
+      record.minor_version, python_text(filled_part(record.name, record.name_bytes), record.name_width),
+      python_text(filled_part(record.file, record.file_bytes), record.file_width), record.first_line,
+      std::string(filled_part(record.line_table, record.line_table_bytes))});
 }
 
 void OriginBook::add_stack(const lw_stack& record, std::string_view native) {
   Image& image = image_of(record.header.run, static_cast<int>(record.header.pid));
   std::vector<PythonCall> python;
-  for (const auto& [id, offset] : std::span(record.python, std::min<std::size_t>(record.python_depth, LW_PYTHON_FRAMES))) {
+  for (const auto& [id, offset] :
+       std::span(record.python, std::min<std::size_t>(record.python_depth, LW_PYTHON_FRAMES))) {
     const auto code = image.python_codes.find(id);
     if (code == image.python_codes.end()) break;
     python.push_back({code->second, offset});

@@ -20,7 +20,8 @@ std::optional<python_layout> PythonFinder::layout_in(int pid, const MappedCode& 
   if (fstat(file.get(), &status) != 0) return std::nullopt;
   mapping.fd = file.get();
 
-  const Version version{status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec, code.offset};
+  const Version version{status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
+                        code.offset};
   if (!known_.contains(version)) {
     if (known_.size() >= kMaxPythonsKnown) known_.clear();
     known_[version] = inspect_python(mapping, kInspectionLimit).value_or(std::nullopt);
