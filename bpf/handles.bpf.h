@@ -69,8 +69,12 @@ struct chunk_scan {
 // the path walk, and older kernels allow only 8.
 static long reconcile_slot(__u32 index, struct chunk_scan* scan) {
   const __u32 slot = index % FDS_PER_CHUNK;
+  __u64* copy = &scan->scratch->files[slot];
   const __u64 was = scan->chunk->files[slot];
-  const __u64 file = scan->scratch->files[slot];
+  if (was == *copy) return 0;
+  // Other threads go on opening and closing while earlier slots are reported, so the copy may be stale.
+  bpf_probe_read_kernel(copy, sizeof *copy, scan->scratch->copied_from + slot);
+  const __u64 file = *copy;
   if (was == file) return 0;
   scan->chunk->files[slot] = file;
   if (was == SLOT_REDIRECTED && file) return 0;
@@ -100,8 +104,8 @@ static long scan_chunk(__u32 index, struct table_scan* table) {
       open_bits ? make_chunk(table->process, table->tgid, index) : find_chunk(table->tgid, index);
   struct thread_scratch* scratch = table->scratch;
   if (!chunk) return 0;
-  if (bpf_probe_read_kernel(scratch->files, sizeof scratch->files, table->files + index * FDS_PER_CHUNK))
-    return 0;
+  scratch->copied_from = table->files + index * FDS_PER_CHUNK;
+  if (bpf_probe_read_kernel(scratch->files, sizeof scratch->files, scratch->copied_from)) return 0;
 
   __u64 difference = 0;
 #pragma unroll
@@ -149,9 +153,9 @@ static __always_inline void note_open(struct watched_process* process, __u32 fd)
   struct shadow_chunk* chunk =
       process->boundary_ns ? make_chunk(process, current_tgid(), fd / FDS_PER_CHUNK) : NULL;
   if (!chunk) return;
-  set_slot(process, chunk, fd, SLOT_FRESH);
   struct watched_thread* thread = find_thread(bpf_get_current_task_btf());
   chunk->openers[fd % FDS_PER_CHUNK] = thread ? thread->tid : 0;
+  set_slot(process, chunk, fd, SLOT_FRESH);
   remember_opener(fd);
 }
 

@@ -24,6 +24,7 @@ struct thread_scratch {
     struct lw_code_mapped code;
   };
   __u64 files[FDS_PER_CHUNK];
+  __u64* copied_from;
 
   // The state of the loop in hand. Kept here, the verifier need not follow it through each round.
   __u64 cursor;

@@ -2,13 +2,13 @@
 import http.server
 import json
 import socket
-import subprocess
 import threading
 import urllib.request
 
 import pytest
 
-from harness import CACHE, wait_until
+from alertmanager import start_alertmanager
+from harness import wait_until
 
 SECRET = "s3cr3t-token"
 EXHAUSTS_DESCRIPTORS = """
@@ -92,11 +92,9 @@ def test_a_test_alert_without_sinks_says_what_to_set(project):
 
 
 def test_alertmanager_holds_one_alert_from_warning_to_resolution(project):
-    address = f"127.0.0.1:{unused_port()}"
-    routes = project.write("am.yml", "route: {receiver: none}\nreceivers: [{name: none}]\n")
-    project.start(CACHE / "prometheus/usr/bin/prometheus-alertmanager", f"--config.file={routes}",
-                  f"--storage.path={project.base}/am",
-                  f"--web.listen-address={address}", "--cluster.listen-address=", stderr=subprocess.DEVNULL)
+    port = unused_port()
+    address = f"127.0.0.1:{port}"
+    start_alertmanager(project, port)
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def firing():

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from alertmanager import start_alertmanager
 from harness import CACHE, ROOT, Project, wait_until
 from service import LEAKY, Service
 
@@ -40,15 +41,6 @@ def query(port, expression):
 def metric(port, series):
     found = re.search(f"^{re.escape(series)} (.+)$", get(port, "/metrics") or "", re.MULTILINE)
     return found and float(found[1])
-
-
-def start_alertmanager(project):
-    port = free_port()
-    settings = project.write("alertmanager.yaml", "{route: {receiver: none}, receivers: [{name: none}]}")
-    project.start(TOOLS / "bin/prometheus-alertmanager", f"--config.file={settings}", "--storage.path=alerts",
-                  f"--web.listen-address=127.0.0.1:{port}", "--cluster.listen-address=")
-    wait_until(lambda: get(port, "/-/ready"))
-    return port
 
 
 def start_prometheus(project, agents, alertmanager):
@@ -84,7 +76,9 @@ def test_prometheus_scrapes_two_agents_and_its_alert_reaches_alertmanager(projec
     for host in (project, second_host):
         ports.append(free_port())
         Service(host, f"{{metrics: {{listen: {ports[-1]}}}, discovery: {{enabled: false}}}}").start()
-    alertmanager = start_alertmanager(project)
+    alertmanager = free_port()
+    start_alertmanager(project, alertmanager)
+    wait_until(lambda: get(alertmanager, "/-/ready"))
     prometheus = start_prometheus(project, ports, alertmanager)
     wait_until(lambda: len(query(prometheus, "leakwatch_build_info")) == 2)
 

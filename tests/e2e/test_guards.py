@@ -165,8 +165,9 @@ def test_a_stall_says_what_the_test_was_doing(project, source, diagnosis):
 
 def live_run(project):
     """Starts a run under the service. Returns the client, and the run's id."""
-    log = project.base / "agent.log"
-    project.start_agent(stderr=log.open("w"))
+    # It must find no other run on this host, or the test could stop that one.
+    settings = project.write("agent.yaml", "discovery: {enabled: false}")
+    project.start_agent("--config", settings, stderr=subprocess.DEVNULL)
     project.write("suite.py", """
         import time
         def waits_here():

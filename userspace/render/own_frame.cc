@@ -15,10 +15,11 @@ constexpr std::string_view kDependencyFolders[] = {
     "/.rustup/",       "/pkg/mod/",       "/vendor/",     "/third_party/",  "/_deps/",
     "/include/c++/",   "/libc.so",        "/libpython",   "/bin/python"};
 constexpr std::string_view kSystemFolders[] = {"/usr/", "/lib/", "/lib64/", "/bin/", "/rustc/", "<", "["};
-// A Go or Rust binary holds its standard library, whose sources may have been anywhere.
-constexpr std::string_view kRuntimeFunctions[] = {
-    "runtime.", "syscall.", "internal/", "testing.", "os.", "net.",
-    "std::",    "core::",   "alloc::",   "<",        "??",  "_start"};
+// A Go or Rust binary holds its standard library, whose sources may have been anywhere. So
+// does a static C program.
+constexpr std::string_view kRuntimeFunctions[] = {"runtime.", "syscall.", "internal/", "testing.", "os.",
+                                                  "net.",     "std::",    "core::",    "alloc::",  "<",
+                                                  "??",       "_start",   "__",        "_RN"};
 
 bool is_anyones_own(const Frame& frame) {
   const bool is_runtime =

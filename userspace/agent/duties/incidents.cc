@@ -218,8 +218,9 @@ Incidents::Case& Incidents::open_case(const ScopeStatus& status, Nanos now) {
                     .total_bytes = memory_.host().sample.capacity_bytes,
                     .swap_total_bytes = memory_.host().swap_total_bytes};
   if (status.scope != kHostScope) incident.limit_bytes = status.sample.capacity_bytes;
+  // Only the end of the forecast's window: a server that had finished loading before that is a bystander.
   const Nanos lead_up =
-      status.forecast.level ? from_seconds(status.forecast.window_seconds) : kLeadUpWithoutForecast;
+      status.forecast.level ? from_seconds(status.forecast.window_seconds / 3) : kLeadUpWithoutForecast;
   return cases_.emplace_back(Case{OpenIncident(std::move(incident), now, lead_up), epoch});
 }
 

@@ -66,7 +66,10 @@ Report only_news(Report report, std::span<const FindingChange> changes) {
       continue;
     }
     finding.what += ", worse than in the baseline";
-    if (!entry.new_tests.empty()) finding.tests = entry.new_tests;
+    if (entry.new_tests.empty()) continue;
+    // The heaviest stacks would be the old culprits'.
+    if (entry.new_tests.size() < finding.tests.size()) finding.stacks.clear();
+    finding.tests = entry.new_tests;
   }
   std::ranges::stable_sort(report.findings, std::greater(), &Finding::severity);
   return report;
