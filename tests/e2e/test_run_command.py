@@ -63,6 +63,7 @@ def test_a_signal_reaches_the_command_once(project, send):
 def test_a_terminal_and_its_ctrl_c_are_the_commands(project, no_colour):
     terminal, inside = pty.openpty()
     run = project.start(
+        *("env", "--default-signal=INT"),  # a shell ignores it for what it runs in the background
         "setsid",
         "--ctty",
         LEAKWATCH,

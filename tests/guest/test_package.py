@@ -19,15 +19,17 @@ def test_leaks():
 # Its musl is no C library of the agent's, and its ceiling takes the agent's right to signal and trace.
 RUNAWAY = """
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-void* volatile kept;
+char* volatile kept;
 int main(void) {
   while (access("found", F_OK) != 0) {
     setenv("PYTEST_CURRENT_TEST", "a.py::test_grows (call)", 1);
     usleep(100000);
   }
-  for (int mib = 0; mib < 200; mib++, usleep(20000)) memset(kept = malloc(1 << 20), 1, 1 << 20);
+  for (int mib = 0; mib < 200; mib++, usleep(20000)) {
+    kept = malloc(1 << 20);
+    for (int at = 0; at < 1 << 20; at += 4096) kept[at] = 1;  // not in musl, which cannot be unwound
+  }
 }
 """
 

@@ -159,7 +159,7 @@ Result<int> handle_leftovers(const LeftoversOptions& options) {
   if (!leftovers) return fail(leftovers.error());
   const auto survivors = options.remove ? end_leftovers(*leftovers) : std::vector<Leftover>();
   const std::string trend = options.json || options.remove ? "" : trend_of_leftovers(*leftovers);
-  const auto status =
+  auto status =
       deliver("", options.json ? leftovers_as_json(*leftovers) : table_of_leftovers(*leftovers) + trend);
   if (survivors.empty()) return status;
   return fail(count_of(std::ssize(survivors), "process") + " could not be ended",

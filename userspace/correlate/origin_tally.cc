@@ -10,7 +10,8 @@ constexpr Bytes kWorthRemembering = 8 * kMiB;
 }  // namespace
 
 void OriginTally::add(Amounts& amounts, const Amounts::key_type& key, Bytes change) {
-  if ((amounts[key] += change) == 0) amounts.erase(key);
+  amounts[key] += change;
+  if (amounts[key] == 0) amounts.erase(key);
 }
 
 void OriginTally::note(const OwnedSample& sample, int sign) {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <ranges>
 
 #include "model/text.h"
 
@@ -79,7 +80,7 @@ std::string join_path(std::string_view names) {
   if (reached_root) parts.pop_back();
   if (parts.empty()) return reached_root ? "/" : "";
   std::string path = reached_root ? "" : "…";
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part) path.append("/").append(*part);
+  for (const std::string_view part : std::views::reverse(parts)) path.append("/").append(part);
   return path;
 }
 

@@ -21,7 +21,7 @@ struct Quantity {
 
 // Takes one "12.5 unit" from the front of `text`.
 std::optional<Quantity> take_quantity(std::string_view& text) {
-  if (text.empty() || !(is_digit(text.front()) || text.front() == '.')) return std::nullopt;
+  if (text.empty() || (!is_digit(text.front()) && text.front() != '.')) return std::nullopt;
   Quantity quantity;
   const auto [end, error] =
       std::from_chars(text.data(), text.data() + text.size(), quantity.number, std::chars_format::fixed);

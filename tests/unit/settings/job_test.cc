@@ -28,10 +28,11 @@ TEST_CASE("a job's URLs lose their credentials") {
 TEST_CASE("containers and pods are read from cgroup paths") {
   const std::string id = "0123456789ab" + std::string(52, 'c');
   const std::string uid = "1b4e28ba-2fa1-11d2-883f-0016d3cca427";
+  const std::string pod_and_id = uid + "/" + id;
   for (const auto& [path, container, pod] : std::vector<std::array<std::string, 3>>{
            {"0::/system.slice/docker-" + id + ".scope\n", "0123456789ab", ""},
            {"5:cpu:/\n4:memory:/docker/" + id + "\n", "0123456789ab", ""},
-           {"0::/kubepods/burstable/pod" + uid + "/" + id, "0123456789ab", uid},
+           {"0::/kubepods/burstable/pod" + pod_and_id, "0123456789ab", uid},
            {"0::/kubepods.slice/kubepods-pod1b4e28ba_2fa1_11d2_883f_0016d3cca427.slice/cri-containerd-" + id +
                 ".scope",
             "0123456789ab", uid},

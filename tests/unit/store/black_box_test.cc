@@ -30,6 +30,7 @@ StoredIncident incident_at(double time, std::optional<double> until = std::nullo
 std::vector<double> times_of_latest(Database& database) {
   const IncidentRecord record = load_incident(database, {}, "").value();
   std::vector<double> times;
+  times.reserve(record.timeline.size());
   for (const HostPoint& point : record.timeline) times.push_back(point.time - kBootEpoch);
   return times;
 }

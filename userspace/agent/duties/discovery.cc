@@ -92,7 +92,7 @@ void Discovery::on_found(const Event& event, const Adopted& found) {
 
 void Discovery::look_for_earlier_runs() {
   std::vector<CensusRow> rows = agent_.census(0s);
-  std::erase_if(rows, [this](const CensusRow& row) { return row.run != 0 || row.parent_pid == getpid(); });
+  std::erase_if(rows, [](const CensusRow& row) { return row.run != 0 || row.parent_pid == getpid(); });
   std::ranges::sort(rows, {}, &CensusRow::born_ns);  // so that a runner comes before its children
   matcher_.submit(
       [rows = std::move(rows), rules = rules_] {

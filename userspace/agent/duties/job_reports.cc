@@ -32,7 +32,7 @@ void JobReports::reply_once_stored(ClientId client, const Viewer& viewer, const 
   std::vector<Report> live;
   for (const auto& [key, run] : agent_.runs.all()) {
     const Run& description = run->state.description();
-    if (job.empty() || description.job.id != job || !(viewer.sees_all || viewer.uid == description.uid))
+    if (job.empty() || description.job.id != job || (!viewer.sees_all && viewer.uid != description.uid))
       continue;
     live.push_back(agent_.runs.snapshot(*run));
   }

@@ -102,7 +102,7 @@ HostNow LiveView::describe_host() const {
 std::vector<ProcessNow> LiveView::processes_outside(const Viewer& viewer) {
   std::vector<ProcessNow> processes;
   for (const CensusRow& row : agent_.census(2 * kCensusAge)) {
-    if (row.run != 0 || row.memory_bytes < kNotableOutside || !(viewer.sees_all || row.uid == viewer.uid))
+    if (row.run != 0 || row.memory_bytes < kNotableOutside || (!viewer.sees_all && row.uid != viewer.uid))
       continue;
     processes.push_back({watch_->meters.gauges_of(row.pid), row.pid, row.title});
   }

@@ -129,7 +129,7 @@ void MemoryHolders::look_up(std::vector<std::pair<std::string, int>> strangers) 
         }
         return found;
       },
-      [this](std::map<std::string, Profile> found) {
+      [this](std::map<std::string, Profile>&& found) {
         for (auto& [key, profile] : found) {
           const auto known = profiles_.find(key);
           if (known == profiles_.end()) continue;

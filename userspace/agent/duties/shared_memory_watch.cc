@@ -107,7 +107,7 @@ void SharedMemoryWatch::on_tick(Nanos now) {
       });
 }
 
-void SharedMemoryWatch::take_measurements(std::map<std::string, Estate> measured) {
+void SharedMemoryWatch::take_measurements(std::map<std::string, Estate>&& measured) {
   for (auto& [id, fresh] : measured) {
     const auto estate = estates_.find(id);
     if (estate == estates_.end() || estate->second.run_ended != fresh.run_ended) continue;

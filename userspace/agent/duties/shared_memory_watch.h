@@ -33,7 +33,7 @@ class SharedMemoryWatch : public Duty {
   };
 
   static std::vector<SharedMemory> measure(std::vector<SharedMemory> objects, const Roots& roots);
-  void take_measurements(std::map<std::string, Estate> measured);
+  void take_measurements(std::map<std::string, Estate>&& measured);
 
   std::map<std::string, Estate> estates_;  // by run id
   Roots host_root_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <ranges>
 
 #include "model/text.h"
 #include "runners/injection.h"
@@ -69,8 +70,8 @@ class GoReader : public Reader {
 
   void end_with_subtests(const std::string& name, std::string_view outcome, std::vector<Cue>& cues) {
     const auto is_inside = [&](const Open& test) { return extends_name(test.name, name); };
-    for (auto test = open_.rbegin(); test != open_.rend(); ++test) {
-      if (is_inside(*test)) cues.push_back({Cue::Verb::end, test->name});
+    for (const Open& test : std::views::reverse(open_)) {
+      if (is_inside(test)) cues.push_back({Cue::Verb::end, test.name});
     }
     cues.push_back({Cue::Verb::end, name, std::string(outcome)});
     std::erase_if(open_, [&](const Open& test) { return test.name == name || is_inside(test); });
