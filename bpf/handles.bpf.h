@@ -163,7 +163,10 @@ static __always_inline void note_close(struct watched_process* process, __u32 fd
   __sync_fetch_and_add(&process->usage.handles_closed, 1);
   add_handles(process, -1);
   struct shadow_chunk* chunk = process->boundary_ns ? find_chunk(current_tgid(), fd / FDS_PER_CHUNK) : NULL;
-  if (chunk) set_slot(process, chunk, fd, SLOT_CLOSED);
+  if (!chunk) return;
+  // Another thread may have opened and stamped this number since the close.
+  if (chunk->files[fd % FDS_PER_CHUNK] == SLOT_FRESH && own_file(fd)) return;
+  set_slot(process, chunk, fd, SLOT_CLOSED);
 }
 
 // dup2 over an open descriptor acquires nothing: the descriptor keeps its owner.

@@ -6,9 +6,7 @@
 enum { OPEN_CREATES = 0100, SEGMENT_CREATES = 01000, TMPFS = 0x01021994 };
 
 static __always_inline void after_create(struct watched_process* process, __u32 fd) {
-  struct file** files = BPF_CORE_READ((struct task_struct*)bpf_get_current_task(), files, fdt, fd);
-  struct file* file = NULL;
-  bpf_probe_read_kernel(&file, sizeof file, files + fd);
+  struct file* file = own_file(fd);
   struct inode* inode = BPF_CORE_READ(file, f_inode);
   // A file that has content was only reopened.
   if (BPF_CORE_READ(inode, i_sb, s_magic) != TMPFS || BPF_CORE_READ(inode, i_size)) return;
