@@ -1,6 +1,7 @@
 """Planted faults in real pytest suites, each beside a tidy twin."""
 import pytest
 
+from generated_suites import Suite
 from harness import MIB, PYTEST
 
 BOTH_WAYS = pytest.mark.parametrize("flags", [[], ["--no-inject"]], ids=["adapter", "nothing-injected"])
@@ -248,3 +249,10 @@ def test_an_allowance_excuses_a_leak_and_an_unused_one_is_reported(project):
 def test_a_real_healthy_suite_is_clean(project):
     run = project.watch(*PYTEST, "--pyargs", "toolz", flags=["--fail-on", "suspect"])
     assert (run.status, run.verdict) == (0, "clean") and f"{len(run.tests)} passed" in run.stdout
+
+
+@pytest.mark.parametrize("seed", [0, 146, 148])  # in the last two, a leak refills what another test freed
+def test_a_generated_suite_is_judged_as_its_truth_says(project, seed):
+    suite = Suite(seed)
+    suite.write(project.path)
+    assert suite.judge(project.watch(*PYTEST, "--assert=plain").report) == ([], [])

@@ -8,11 +8,13 @@ import warnings
 from gc import collect, isenabled
 from posix import O_RDONLY, access, close, getpid, read, sysconf
 from posix import open as open_file
+from time import thread_time
 from typing import List
 from zlib import crc32
 
 MAX_NAME_BYTES = 1000
 LEAST_GROWTH_BYTES = 16 << 20
+GROWTH_WORTH_TRIMMING_BYTES = 64 << 20
 PAGE_BYTES = sysconf("SC_PAGE_SIZE")
 
 
@@ -65,8 +67,18 @@ class Session:
     """The state of this process. A test may start a runner in it again, and the outer run comes first."""
 
     pid = getpid()
+    first_bytes = 0
     collected_at_bytes = 0
+    trimming_seconds = 0.0
     outcomes: List[str] = []  # of the running tests, outermost first
+
+
+def trim_within_budget() -> None:
+    """A fixture that is freed into the allocator would else answer for whoever fills that room next."""
+    began = thread_time()
+    if Session.trimming_seconds < 0.25 + began / 200:
+        return_free_memory()
+        Session.trimming_seconds += thread_time() - began
 
 
 def collect_if_grown() -> None:
@@ -78,6 +90,8 @@ def collect_if_grown() -> None:
     if held - Session.collected_at_bytes >= enough and isenabled():
         collect_garbage()
         Session.collected_at_bytes = private_bytes()
+    elif held - Session.first_bytes >= GROWTH_WORTH_TRIMMING_BYTES:
+        trim_within_budget()
 
 
 def finish() -> None:
@@ -89,6 +103,7 @@ def finish() -> None:
 def begin_test(runner: str, name: str) -> None:
     Session.pid = getpid()
     Session.collected_at_bytes = Session.collected_at_bytes or private_bytes() or 1
+    Session.first_bytes = Session.first_bytes or Session.collected_at_bytes
     Session.outcomes.append("passed")
     mark("begin,runner=" + runner, name)
 
