@@ -158,7 +158,8 @@ def test_a_leak_over_a_hot_cache_is_named_before_the_swap(stage):
     stage.begin("hot")
     stage.hold(150)
     # The run begins first: under QEMU, a tracepoint that is turned on while it fires can panic the guest.
-    suite = LEAKY_SUITE.replace("actor", "actor touch /run/waiting await /run/hot")
+    # Over a hot cache any growth is a danger, so this suite has no test that takes memory and gives it back.
+    suite = "actor touch /run/waiting await /run/hot begin tidy end tidy begin test_reconnect grow 25"
     stage.guest.start(stage.in_scene(f"enter scene; leakwatch run -- {suite} 700"))
     stage.run("actor await /run/waiting")
     stage.run("""truncate -s $(awk '/MemAvailable/ { print $2 - 50000 }' /proc/meminfo)K /data/file
