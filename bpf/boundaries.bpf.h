@@ -54,6 +54,7 @@ VERIFIED_ONCE int report_boundary(__u64 task_address, __u32 channel, __u64 text_
   record->usage = process->usage;
   record->code_bytes = BPF_CORE_READ(task, mm, exec_vm) << page_shift;
   record->channel = channel;
+  record->release_under_way = process->releaser && process->releaser != (__u32)bpf_get_current_pid_tgid();
   record->caller_pid = visible_pid((void*)bpf_get_current_task());
   submit(&record->header, offsetof(struct lw_boundary, text) + text_bytes, ROUTINE);
   return 0;
@@ -78,6 +79,7 @@ static long find_parent_option(__u32 index, struct option_search* search) {
 }
 
 #define MARKER_PREFIX "/dev/null/leakwatch/"
+#define PYTEST_BEGINS "1/begin,runner=pytest/"
 
 static __always_inline void after_access(struct watched_process* process, const char* path) {
   char start[sizeof MARKER_PREFIX - 1];
@@ -87,6 +89,8 @@ static __always_inline void after_access(struct watched_process* process, const 
   if (!search.scratch) return;
   const long bytes = read_boundary_text(search.scratch, path + sizeof start);
   if (bytes < 0) return;
+  if (bpf_strncmp(search.scratch->boundary.text, sizeof PYTEST_BEGINS - 1, PYTEST_BEGINS) == 0)
+    process->has_pytest_adapter = true;
 
   struct task_struct* task = (void*)bpf_get_current_task();
   bpf_loop(MAX_VERB_BYTES, find_parent_option, &search, 0);
@@ -111,7 +115,8 @@ int BPF_KPROBE(libc_environment, const char* name, const char* value) {
   const bool is_set = bpf_get_attach_cookie(ctx);
   struct watched_process* process = find_process(current_tgid());
   if (!process && is_set) process = found_run();
-  struct thread_scratch* scratch = process ? make_scratch() : NULL;
+  // The adapter's markers say more, and the variable would add four snapshots to each test.
+  struct thread_scratch* scratch = process && !process->has_pytest_adapter ? make_scratch() : NULL;
   if (!scratch) return 0;
   const long bytes = is_set ? read_boundary_text(scratch, value) : 0;
   if (bytes >= 0) report_boundary(bpf_get_current_task(), LW_CHANNEL_PYTEST_ENV, bytes);

@@ -1,6 +1,9 @@
 // Follows descriptors. The kernel's table is the truth: at each boundary it is compared with a
 // shadow of it. System calls only stamp the shadow, to add who opened a descriptor, and to show
 // a close and an open that reused both the number and the struct file.
+//
+// Other threads go on opening and closing during a scan, so a slot is one word and changes atomically.
+// Whoever takes a slot out of a state that the agent knows of tells it so.
 #pragma once
 
 #include "describe.bpf.h"
@@ -8,7 +11,14 @@
 #include "stacks.bpf.h"
 
 // A shadow slot holds one of these, or the address of the file that the agent was told of.
-enum { SLOT_CLOSED, SLOT_FRESH, SLOT_REDIRECTED };
+#define SLOT_CLOSED 0
+#define SLOT_OPENED_BY(tid) (1ull << 32 | (tid))
+#define SLOT_REDIRECTED (2ull << 32)
+
+static __always_inline bool is_fresh(__u64 slot) { return slot >> 32 == 1; }
+static __always_inline bool is_known(__u64 slot) { return slot >= SLOT_REDIRECTED; }
+
+enum { MAX_CHUNKS = 16384, MAX_CHUNKS_OF_RUN = MAX_CHUNKS / 4 };
 
 struct chunk_key {
   __u32 tgid;
@@ -17,13 +27,12 @@ struct chunk_key {
 
 struct shadow_chunk {
   __u64 files[FDS_PER_CHUNK];
-  __u32 openers[FDS_PER_CHUNK];
 };
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
   __uint(map_flags, BPF_F_NO_PREALLOC);
-  __uint(max_entries, 16384);
+  __uint(max_entries, MAX_CHUNKS);
   __type(key, struct chunk_key);
   __type(value, struct shadow_chunk);
 } shadows SEC(".maps");
@@ -38,10 +47,15 @@ static __always_inline struct shadow_chunk* find_chunk(__u32 tgid, __u32 index) 
 static __always_inline struct shadow_chunk* make_chunk(struct watched_process* process, __u32 tgid,
                                                        __u32 index) {
   struct shadow_chunk* chunk = find_chunk(tgid, index);
-  if (chunk) return chunk;
+  struct lw_run* run = chunk ? NULL : bpf_map_lookup_elem(&runs, &process->run);
+  if (!run) return chunk;
   const struct chunk_key key = {tgid, index};
-  bpf_map_update_elem(&shadows, &key, &empty_chunk, BPF_NOEXIST);
-  if (index >= process->handle_chunks) process->handle_chunks = index + 1;
+  if (run->handle_chunks < MAX_CHUNKS_OF_RUN &&
+      bpf_map_update_elem(&shadows, &key, &empty_chunk, BPF_NOEXIST) == 0) {
+    __sync_fetch_and_add(&run->handle_chunks, 1);
+    __sync_fetch_and_add(&process->handle_chunks, 1);
+    if (index >= process->chunks_end) process->chunks_end = index + 1;
+  }
   chunk = find_chunk(tgid, index);
   if (!chunk) count_loss(process->run, LW_LOSS_HANDLE_TABLE_FULL);
   return chunk;
@@ -54,7 +68,10 @@ static long forget_chunk(__u32 index, __u32* tgid) {
 }
 
 static __always_inline void forget_handles(struct watched_process* process, __u32 tgid) {
-  bpf_loop(process->handle_chunks, forget_chunk, &tgid, 0);
+  if (!process->chunks_end) return;
+  bpf_loop(process->chunks_end, forget_chunk, &tgid, 0);
+  struct lw_run* run = bpf_map_lookup_elem(&runs, &process->run);
+  if (run) __sync_fetch_and_add(&run->handle_chunks, -process->handle_chunks);
 }
 
 struct chunk_scan {
@@ -65,27 +82,33 @@ struct chunk_scan {
   __u32 first_fd;
 };
 
-// Brings one slot of the shadow in line with scratch->files. Calls nest 7 deep by the end of
+static __always_inline void report_change(struct chunk_scan* scan, __u32 fd, __u64 was, __u64 file) {
+  if (is_known(was)) submit_number(LW_HANDLE_GONE, scan->process, 0, fd);
+  if (!file) return;
+  struct lw_handle_seen* record = &scan->scratch->handle;
+  record->header = header_for(LW_HANDLE_SEEN, scan->process, is_fresh(was) ? (__u32)was : 0);
+  record->fd = fd;
+  if (is_fresh(was)) send_stack(scan->tgid, fd, record->header.tid);
+  submit_file(file);
+}
+
+// Brings one slot of the shadow in line with scratch->words. Calls nest 7 deep by the end of
 // the path walk, and older kernels allow only 8.
 static long reconcile_slot(__u32 index, struct chunk_scan* scan) {
   const __u32 slot = index % FDS_PER_CHUNK;
-  __u64* copy = &scan->scratch->files[slot];
+  __u64* copy = &scan->scratch->words[slot];
   const __u64 was = scan->chunk->files[slot];
   if (was == *copy) return 0;
-  // Other threads go on opening and closing while earlier slots are reported, so the copy may be stale.
+  // Reporting the earlier slots took time, so the copy may be stale.
   bpf_probe_read_kernel(copy, sizeof *copy, scan->scratch->copied_from + slot);
   const __u64 file = *copy;
   if (was == file) return 0;
-  scan->chunk->files[slot] = file;
-  if (was == SLOT_REDIRECTED && file) return 0;
-  if (was > SLOT_FRESH) submit_number(LW_HANDLE_GONE, scan->process, 0, scan->first_fd + slot);
-  if (!file) return 0;
-  struct lw_handle_seen* record = &scan->scratch->handle;
-  record->header =
-      header_for(LW_HANDLE_SEEN, scan->process, was == SLOT_FRESH ? scan->chunk->openers[slot] : 0);
-  record->fd = scan->first_fd + slot;
-  if (was == SLOT_FRESH) send_stack(scan->tgid, record->fd, record->header.tid);
-  submit_file(file);
+  if (was != SLOT_REDIRECTED || !file) report_change(scan, scan->first_fd + slot, was, file);
+
+  // If a close or an open overtook the report, it is taken back.
+  const __u64 now = __sync_val_compare_and_swap(&scan->chunk->files[slot], was, file);
+  if (file && now != was && now != file)
+    submit_number(LW_HANDLE_GONE, scan->process, 0, scan->first_fd + slot);
   return 0;
 }
 
@@ -105,12 +128,12 @@ static long scan_chunk(__u32 index, struct table_scan* table) {
   struct thread_scratch* scratch = table->scratch;
   if (!chunk) return 0;
   scratch->copied_from = table->files + index * FDS_PER_CHUNK;
-  if (bpf_probe_read_kernel(scratch->files, sizeof scratch->files, scratch->copied_from)) return 0;
+  if (bpf_probe_read_kernel(scratch->words, sizeof scratch->words, scratch->copied_from)) return 0;
 
   __u64 difference = 0;
 #pragma unroll
   for (int slot = 0; slot < FDS_PER_CHUNK; slot++) {
-    difference |= chunk->files[slot] ^ scratch->files[slot];
+    difference |= chunk->files[slot] ^ scratch->words[slot];
     barrier_var(difference);  // or the compiler loads all 128 words first, and runs out of stack
   }
   struct chunk_scan scan = {table->process, scratch, chunk, table->tgid, index * FDS_PER_CHUNK};
@@ -140,13 +163,6 @@ static __always_inline void add_handles(struct watched_process* process, __s32 c
   if (change > 0) enforce_ceilings(false);
 }
 
-static __always_inline void set_slot(struct watched_process* process, struct shadow_chunk* chunk, __u32 fd,
-                                     __u64 state) {
-  __u64* file = &chunk->files[fd % FDS_PER_CHUNK];
-  if (*file > SLOT_FRESH) submit_number(LW_HANDLE_GONE, process, 0, fd);
-  *file = state;
-}
-
 static __always_inline void note_open(struct watched_process* process, __u32 fd) {
   __sync_fetch_and_add(&process->usage.handles_opened, 1);
   add_handles(process, 1);
@@ -154,8 +170,9 @@ static __always_inline void note_open(struct watched_process* process, __u32 fd)
       process->boundary_ns ? make_chunk(process, current_tgid(), fd / FDS_PER_CHUNK) : NULL;
   if (!chunk) return;
   struct watched_thread* thread = find_thread(bpf_get_current_task_btf());
-  chunk->openers[fd % FDS_PER_CHUNK] = thread ? thread->tid : 0;
-  set_slot(process, chunk, fd, SLOT_FRESH);
+  const __u64 stamp = SLOT_OPENED_BY(thread ? thread->tid : 0);
+  if (is_known(__sync_lock_test_and_set(&chunk->files[fd % FDS_PER_CHUNK], stamp)))
+    submit_number(LW_HANDLE_GONE, process, 0, fd);
   remember_opener(fd);
 }
 
@@ -164,9 +181,12 @@ static __always_inline void note_close(struct watched_process* process, __u32 fd
   add_handles(process, -1);
   struct shadow_chunk* chunk = process->boundary_ns ? find_chunk(current_tgid(), fd / FDS_PER_CHUNK) : NULL;
   if (!chunk) return;
-  // Another thread may have opened and stamped this number since the close.
-  if (chunk->files[fd % FDS_PER_CHUNK] == SLOT_FRESH && own_file(fd)) return;
-  set_slot(process, chunk, fd, SLOT_CLOSED);
+  __u64* slot = &chunk->files[fd % FDS_PER_CHUNK];
+  const __u64 was = *slot;
+  // Another thread may have reused the number since the close. The slot is then its, or the next scan's.
+  if (bpf_get_current_task_btf()->signal->nr_threads > 1 && own_file(fd)) return;
+  if (__sync_val_compare_and_swap(slot, was, SLOT_CLOSED) == was && is_known(was))
+    submit_number(LW_HANDLE_GONE, process, 0, fd);
 }
 
 // dup2 over an open descriptor acquires nothing: the descriptor keeps its owner.
@@ -174,9 +194,10 @@ static __always_inline bool note_redirect(struct watched_process* process, __u32
   if (!process->boundary_ns) return fd <= 2;
   struct shadow_chunk* chunk = find_chunk(current_tgid(), fd / FDS_PER_CHUNK);
   if (!chunk) return false;
-  __u64* file = &chunk->files[fd % FDS_PER_CHUNK];
-  if (*file > SLOT_FRESH) *file = SLOT_REDIRECTED;
-  return *file != SLOT_CLOSED;
+  __u64* slot = &chunk->files[fd % FDS_PER_CHUNK];
+  const __u64 was = *slot;
+  if (is_known(was)) __sync_val_compare_and_swap(slot, was, SLOT_REDIRECTED);
+  return was != SLOT_CLOSED;
 }
 
 static __always_inline void note_range_closed(struct watched_process* process) {

@@ -103,9 +103,9 @@ VERIFIED_ONCE __s64 cached_memory_bytes(__u64 task_address) {
   return sum.pages << page_shift;
 }
 
-static __always_inline void set_memory(struct watched_process* process, __s64 bytes) {
-  if (bytes < 0) bytes = 0;
-  process->levels.memory_bytes = bytes;
+static __always_inline __s64 at_least_zero(__s64 bytes) { return bytes < 0 ? 0 : bytes; }
+
+static __always_inline void follow_memory(struct watched_process* process, __s64 bytes) {
   if (bytes > process->levels.peak_bytes) process->levels.peak_bytes = bytes;
   if (bytes < process->levels.inherited_bytes) process->levels.inherited_bytes = bytes;
 }
@@ -145,7 +145,8 @@ VERIFIED_ONCE int measure_exactly(__u64 task_address) {
   struct mm_struct* mm = BPF_CORE_READ(task, mm);
   if (!mm || process->borrows_memory) return 0;
   process->counter_error_bytes = cached_memory_bytes(task_address);
-  set_memory(process, rough_memory_bytes(mm) + process->counter_error_bytes);
+  process->levels.memory_bytes = at_least_zero(rough_memory_bytes(mm) + process->counter_error_bytes);
+  follow_memory(process, process->levels.memory_bytes);
   process->levels.shmem_bytes = ROUGH_PAGES(mm, RSS_SHMEM) << page_shift;
   return 0;
 }

@@ -26,21 +26,32 @@ int BPF_PROG(hot_page_fault, unsigned long address) {
   return 0;
 }
 
-static __always_inline __u64 address_being_filled(struct task_struct* task, struct watched_process* process) {
+static __always_inline __u64 address_being_filled(struct task_struct* task, struct watched_process* process,
+                                                  struct watched_thread* thread) {
   struct pt_regs* regs = (void*)bpf_task_pt_regs(task);
   switch (call_of(regs)) {
     case LW_CALL_RECEIVE: return regs->si;
     case LW_CALL_MADVISE: return regs->di;
     case LW_CALL_MMAP: process->has_unplaced_samples = true; return 0;
   }
-  struct watched_thread* thread = find_thread(task);
-  return thread ? thread->fault_address : 0;
+  return thread->fault_address;
 }
 
-static __always_inline void sample_growth(struct task_struct* task, struct watched_process* process) {
-  struct lw_memory_taken record = {header_for(LW_MEMORY_TAKEN, process, current_tid()),
-                                   address_being_filled(task, process),
-                                   __sync_lock_test_and_set(&process->unsampled_bytes, 0)};
+// Threads that take little share one account, so that their sum is sampled. One that takes much gets
+// its own, or threads that grow side by side would be given each other's samples by chance.
+static __always_inline void sample_growth(struct task_struct* task, struct watched_process* process,
+                                          __s64 change, __s64 step) {
+  struct watched_thread* thread = find_thread(task);
+  if (!thread) return;
+  __s64 bytes = thread->samples_alone ? thread->unsampled_bytes += change
+                                      : __sync_add_and_fetch(&process->unsampled_bytes, change);
+  if (bytes < step) return;
+  if (!thread->samples_alone) __sync_fetch_and_add(&process->unsampled_bytes, -bytes);
+  thread->samples_alone = true;
+  thread->unsampled_bytes = 0;
+
+  struct lw_memory_taken record = {header_for(LW_MEMORY_TAKEN, process, thread->tid),
+                                   address_being_filled(task, process, thread), bytes};
   send_stack_of_growth(record.header.tid);
   submit(&record.header, sizeof record, ROUTINE);
 }
@@ -61,16 +72,21 @@ int BPF_PROG(hot_rss_changed, struct mm_struct* mm, int kind) {
   struct watched_process* process = find_process(task->tgid);
   if (!process || process->borrows_memory) return 0;
 
-  const __s64 bytes = rough_memory_bytes_fast(mm) + process->counter_error_bytes;
-  const __s64 change = bytes - process->levels.memory_bytes;
-  if (change == 0) return 0;
-  set_memory(process, bytes);
+  const __s64 before = *(volatile __s64*)&process->levels.memory_bytes;
+  const __s64 bytes = at_least_zero(rough_memory_bytes_fast(mm) + process->counter_error_bytes);
+  const __s64 change = bytes - before;
+  // Of two threads that see the same change, one counts it.
+  if (change == 0 || __sync_val_compare_and_swap(&process->levels.memory_bytes, before, bytes) != before)
+    return 0;
+  follow_memory(process, bytes);
 
   const __s64 step = memory_step_bytes(bytes);
   if (change < 0) {
-    process->shrank = true;
-  } else if ((process->unsampled_bytes += change) >= step) {
-    sample_growth(task, process);
+    process->shrinks++;
+    const __u8 call = call_of((void*)bpf_task_pt_regs(task));
+    if (call >= LW_CALL_MMAP && call <= LW_CALL_BRK) process->releaser = task->pid;
+  } else {
+    sample_growth(task, process, change, step);
   }
   const __s64 unreported = bytes - process->reported_bytes;
   if (unreported >= step || unreported <= -step) {
@@ -91,8 +107,9 @@ static __always_inline void report_remap(struct watched_process* process, __u64 
 
 // Most unmapping frees nothing that was counted, and is not worth a record.
 static __always_inline void report_release(struct watched_process* process, __u64 address, __u64 bytes) {
-  if (!process->shrank) return;
-  process->shrank = false;
+  struct watched_thread* thread = find_thread(bpf_get_current_task_btf());
+  if (!thread || thread->shrinks_seen == process->shrinks) return;
+  thread->shrinks_seen = process->shrinks;
   report_remap(process, address, bytes, 0, 0);
 }
 
@@ -116,4 +133,5 @@ static __always_inline void after_memory_call(struct watched_process* process, _
       after_mmap_of_code(regs, result);
       break;
   }
+  if (process->releaser == (__u32)bpf_get_current_pid_tgid()) process->releaser = 0;
 }

@@ -39,6 +39,7 @@ enum lw_loss {
 struct lw_run {
   __s64 memory_bytes;
   __s64 handles;
+  __s64 handle_chunks;  // its share of the table that follows descriptors
   __u64 lost[LW_LOSS_COUNT];
   __u64 backlog_bytes;  // written to the ring since `backlog_from`
   __u64 backlog_from;
@@ -61,7 +62,7 @@ enum lw_call {
   LW_CALL_CLOSE,
   LW_CALL_CLOSE_RANGE,
   LW_CALL_FORK,
-  LW_CALL_MMAP,
+  LW_CALL_MMAP,  // from here to LW_CALL_BRK, calls that may release memory
   LW_CALL_MUNMAP,
   LW_CALL_MREMAP,
   LW_CALL_MADVISE,
@@ -246,7 +247,8 @@ struct lw_boundary {
   __s64 code_bytes;
   __u32 channel;
   __u32 caller_pid;  // differs from the header's where a child marks for its parent
-  char text[LW_MAX_TEXT];
+  __u32 release_under_way;
+  char text[LW_MAX_TEXT] __attribute__((aligned(8)));
 };
 
 struct lw_limit_hit {

@@ -23,7 +23,7 @@ struct thread_scratch {
     struct lw_zombies zombies;
     struct lw_code_mapped code;
   };
-  __u64 files[FDS_PER_CHUNK];
+  __u64 words[FDS_PER_CHUNK];  // a stretch of a descriptor table, or of an environment's pointers
   __u64* copied_from;
 
   // The state of the loop in hand. Kept here, the verifier need not follow it through each round.

@@ -31,7 +31,8 @@ struct watched_process {
   __s64 counter_error_bytes;  // exact minus approximate memory, at the last exact reading
   __s64 reported_bytes;       // levels.memory_bytes in the last record
   __s64 counted_bytes;        // its part of the run's total
-  __s64 unsampled_bytes;
+  __s64 unsampled_bytes;      // of the threads that have no account of their own
+  __s64 handle_chunks;
   __s32 reported_handles;
   __s32 counted_handles;
   __u64 brk;
@@ -40,13 +41,15 @@ struct watched_process {
   __s64 bytes_when_stopped;
   __u32 stopped_in_round;  // see lw_ceilings
   __u32 boundary_tid;
-  __u32 handle_chunks;
+  __u32 releaser;    // the global id of a thread that is part of the way through unmapping
+  __u32 chunks_end;  // one past the highest chunk of its shadow table
+  __u32 shrinks;     // how often its memory has fallen
   __u32 exited;
   bool borrows_memory;  // a vfork child: the memory is its parent's
-  bool shrank;
   bool has_unplaced_samples;
   bool may_have_zombies;
   bool has_test_threads;
+  bool has_pytest_adapter;
 };
 
 enum { NO_TEST_THREAD, TEST_THREAD_CREATED, TEST_THREAD_NAMED };
@@ -54,8 +57,11 @@ enum { NO_TEST_THREAD, TEST_THREAD_CREATED, TEST_THREAD_NAMED };
 struct watched_thread {
   bool watched;  // false once its run is over, which also keeps it from being found again
   bool self_driven;
+  bool samples_alone;  // it has been sampled before, and so has its own unsampled_bytes
   __u8 test_stage;
   __u32 tid;
+  __u32 shrinks_seen;
+  __s64 unsampled_bytes;
   __u64 fault_address;
   __u64 on_cpu_ns;
   __u64 runnable_ns;

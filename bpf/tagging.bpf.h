@@ -119,12 +119,13 @@ SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct* task) {
   struct watched_process* process = find_process(task->tgid);
   if (process) {
-    process->borrows_memory = process->has_test_threads = false;
+    process->borrows_memory = process->has_test_threads = process->has_pytest_adapter = false;
     process->levels.inherited_bytes = process->levels.peak_bytes = process->levels.memory_bytes = 0;
     process->unsampled_bytes = process->brk = 0;
     measure_exactly(bpf_get_current_task());
     struct watched_thread* thread = find_thread(task);
     if (thread) thread->tid = process->pid;  // a thread that executes becomes the leader
+    if (thread) thread->unsampled_bytes = 0;
   }
   if (process || discovering) report_program(bpf_get_current_task(), LW_EXECUTED, false);
   return 0;

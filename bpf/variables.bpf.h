@@ -3,7 +3,8 @@
 
 #include "ring.bpf.h"
 
-enum { MAX_VARIABLES_SEARCHED = 1024 };
+// The pointers are read a batch at a time. The auxiliary vector after them is longer than a batch.
+enum { MAX_VARIABLES_SEARCHED = 1024, POINTERS_PER_BATCH = 32 };
 
 // Set by the agent: the first eight bytes of each name. It drops any other name that begins alike.
 __u64 wanted_variables[LW_MAX_WANTED_VARIABLES];
@@ -14,16 +15,19 @@ struct variable_search {
 };
 
 static long copy_if_wanted(__u32 index, struct variable_search* search) {
-  const char* entry = NULL;
-  __u64 opening = 0;
-  bpf_probe_read_user(&entry, sizeof entry, (void*)search->pointers + index * sizeof entry);
+  struct thread_scratch* scratch = search->scratch;
+  if (index % POINTERS_PER_BATCH == 0) {
+    bpf_probe_read_user(scratch->words, POINTERS_PER_BATCH * sizeof(__u64),
+                        (void*)search->pointers + index * sizeof(__u64));
+  }
+  const char* entry = (void*)scratch->words[index % POINTERS_PER_BATCH];
   if (!entry) return 1;
+  __u64 opening = 0;
   bpf_probe_read_user(&opening, sizeof opening, entry);
   bool wanted = false;
   for (int i = 0; i < LW_MAX_WANTED_VARIABLES; i++) wanted |= opening == wanted_variables[i];
   if (!opening || !wanted) return 0;
 
-  struct thread_scratch* scratch = search->scratch;
   __u64 filled = scratch->filled;
   barrier_var(filled);
   if (filled > sizeof scratch->program.text - LW_MAX_VARIABLE) return 1;

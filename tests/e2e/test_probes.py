@@ -35,6 +35,50 @@ def test_a_replaced_descriptor_changes_owner_and_a_redirected_one_does_not(proje
     assert (run.test("replaces")["handles_opened"], run.test("replaces")["handles_closed"]) == (1, 1)
 
 
+SIDE_BY_SIDE = """
+    #include "marks.h"
+    #include <fcntl.h>
+    #include <pthread.h>
+    static pthread_barrier_t start;
+    static volatile int finished;
+    static void* first(void* unused) {
+      mark("begin,thread", "first"), pthread_barrier_wait(&start);
+      FIRST;
+      return finished = 1, mark("end", "first"), unused;
+    }
+    static void* second(void* unused) {
+      mark("begin,thread", "second"), pthread_barrier_wait(&start);
+      SECOND;
+      return mark("end", "second"), unused;
+    }
+    int main(void) {
+      pthread_t threads[2];
+      pthread_barrier_init(&start, NULL, 2);
+      pthread_create(threads, NULL, first, NULL), pthread_create(threads + 1, NULL, second, NULL);
+      pthread_join(threads[0], NULL), pthread_join(threads[1], NULL);
+    }"""
+
+
+def watch_side_by_side(project, first, second):
+    return watch_c(project, SIDE_BY_SIDE.replace("FIRST", first).replace("SECOND", second))
+
+
+def test_a_close_during_another_threads_snapshot_is_not_missed(project):
+    churn = """for (int fd = 100; fd < 1000; fd++) {
+          fcntl(0, F_DUPFD, fd);
+          for (int spins = 0; spins < fd % 40; spins++) getppid();
+          if (fd % 100) close(fd);
+        }"""
+    run = watch_side_by_side(project, churn, 'for (int n = 0; n < 9999 && !finished; n++) mark("ready", "")')
+    assert (run.test("first")["handles_left"], run.test("second")["handles_left"]) == (9, 0)
+
+
+def test_threads_that_grow_side_by_side_each_answer_for_their_own(project):
+    run = watch_side_by_side(project, "take(200 * MIB)", "munmap(take(200 * MIB), 200 * MIB)")
+    assert run.test("first")["kept_bytes"] / MIB == pytest.approx(200, abs=12)
+    assert run.test("second")["kept_bytes"] / MIB < 12
+
+
 def test_cpu_time_is_told_from_sleep_and_from_waiting_for_a_cpu(project):
     run = watch_c(
         project,

@@ -28,6 +28,10 @@ void Ledger::settle(const Reading& reading, Owner present) {
     largest_mover = std::max(largest_mover, {std::abs(change), owner});
   }
 
+  // What another thread has begun to unmap stays its owner's until its samples are retired.
+  const Bytes leaving = reading.release_under_way ? std::max<Bytes>(sampled_[present] - unexplained, 0) : 0;
+  unexplained += leaving;
+
   // Samples are whole steps. What they leave over is their rounding, unless `present` has samples too.
   const bool is_rounding = moved >= sample_bytes_ && std::abs(sampled_[present]) < 2 * sample_bytes_ &&
                            std::abs(unexplained) < std::min(moved, 2 * sample_bytes_ + moved / 100);
@@ -45,6 +49,7 @@ void Ledger::settle(const Reading& reading, Owner present) {
   sampled_.clear();
   by_left_thread_.clear();
   last_ = reading;
+  last_.memory_bytes += leaving;
 }
 
 // Returns the change that was made: nobody can release more than they hold.

@@ -23,6 +23,7 @@ class Ledger {
     Nanos time{};
     Bytes memory_bytes = 0;
     Bytes code_bytes = 0;
+    bool release_under_way = false;
   };
 
   // `sign` is +1 for a sample taken, and -1 for one whose memory has gone.

@@ -19,9 +19,14 @@ TestHost& RunState::host_of(LiveProcess& process) {
 TestHost::Moment RunState::moment_of(const LiveProcess& process, const Event& event) const {
   const Levels& levels = process.footprint.levels();
   const auto* boundary = std::get_if<Boundary>(&event.what);
-  return {event.time,    seconds_at(event.time), event.pid,
-          event.tid,     levels.memory_bytes,    boundary ? boundary->code_bytes : 0,
-          levels.handles};
+  return {.time = event.time,
+          .seconds = seconds_at(event.time),
+          .pid = event.pid,
+          .tid = event.tid,
+          .memory_bytes = levels.memory_bytes,
+          .code_bytes = boundary ? boundary->code_bytes : 0,
+          .handles = levels.handles,
+          .release_under_way = boundary && boundary->release_under_way};
 }
 
 void RunState::follow(LiveProcess& process, const std::vector<Cue>& cues, const TestHost::Moment& moment) {

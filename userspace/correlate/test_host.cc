@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::size_t kMaxRunningAtOnce = 1024;
 constexpr std::size_t kMaxCollectedHandles = 100'000;
+constexpr std::size_t kMaxEndedThreads = 100'000;
+constexpr Nanos kLongestSnapshot = 1s;
 
 }  // namespace
 
@@ -14,7 +16,7 @@ bool TestHost::follow(const Cue& cue, const Moment& moment) {
   origin_ = moment.time - from_seconds(moment.seconds);
   settle_memory(moment);
   settle_heap(cue, moment);
-  ended_threads_.clear();
+  forget_ended_threads(moment.time);
   collecting_ = cue.verb == Cue::Verb::collecting;
   switch (cue.verb) {
     case Cue::Verb::begin: return begin(cue, moment);
@@ -33,11 +35,20 @@ bool TestHost::follow(const Cue& cue, const Moment& moment) {
   return true;
 }
 
+// A thread's handles are seen by the first snapshot that begins after it has ended. One that was under
+// way on another thread may be reported before that.
+void TestHost::forget_ended_threads(Nanos now) {
+  if (now - ended_threads_swept_at_ < kLongestSnapshot) return;
+  std::erase_if(ended_threads_,
+                [&](const auto& entry) { return entry.second.ended_at < ended_threads_swept_at_; });
+  ended_threads_swept_at_ = now;
+}
+
 void TestHost::settle_memory(const Moment& moment) {
   // Where tests are told apart by thread, samples alone can say whose memory is whose.
   const bool by_thread = running_.size() > 1 && std::ranges::all_of(running_, &Running::tid);
   const Owner present = by_thread ? Owner{Owner::Kind::between_tests} : present_owner();
-  ledger_.settle({moment.time, moment.memory_bytes, moment.code_bytes}, present);
+  ledger_.settle({moment.time, moment.memory_bytes, moment.code_bytes, moment.release_under_way}, present);
   origins_.settle();
 }
 
@@ -159,8 +170,7 @@ std::optional<Owner> TestHost::thread_owner(int tid) {
 }
 
 Owner TestHost::owner_for(int tid) {
-  const auto ended = ended_threads_.find(tid);
-  if (ended != ended_threads_.end() && !threads_.find(tid)) return ended->second;
+  if (const auto ended = ended_threads_.find(tid); ended != ended_threads_.end()) return ended->second.owner;
   if (const auto owner = thread_owner(tid)) return *owner;
   const bool all_on_threads = !running_.empty() && std::ranges::all_of(running_, &Running::tid);
   const bool is_runner_thread = tid != 0 && !threads_.find(tid);
@@ -168,13 +178,15 @@ Owner TestHost::owner_for(int tid) {
 }
 
 void TestHost::on_thread_started(int tid, int creator_tid, const std::string& title) {
+  ended_threads_.erase(tid);
   const Owner owner = owner_for(creator_tid);
   const auto* creator = threads_.find(creator_tid);
   threads_.acquire(tid, {creator ? creator->thing.title : title, owner, false, tests_begun_}, owner);
 }
 
 void TestHost::on_thread_ended(int tid, Nanos time, bool with_process) {
-  if (has_thread_tests_ && threads_.find(tid)) ended_threads_[tid] = owner_for(tid);
+  if (has_thread_tests_ && threads_.find(tid) && ended_threads_.size() < kMaxEndedThreads)
+    ended_threads_.emplace(tid, EndedThread{owner_for(tid), time});
   if (auto* entry = threads_.find(tid)) entry->thing.ended_with_process = with_process;
   threads_.release(tid, time);
 }

@@ -47,6 +47,7 @@ class TestHost {
     Bytes memory_bytes = 0;
     Bytes code_bytes = 0;
     int handles = 0;
+    bool release_under_way = false;
   };
 
   // `is_the_test` says that a whole process is its one test, so that only children can be left.
@@ -88,6 +89,11 @@ class TestHost {
   void add_facts(Facts& facts, bool run_failed) const;
 
  private:
+  struct EndedThread {
+    Owner owner;
+    Nanos ended_at{};
+  };
+
   bool begin(const Cue& cue, const Moment& moment);
   void end(const Cue& cue, const Moment& moment);
   void resume(const Cue& cue);
@@ -95,6 +101,7 @@ class TestHost {
   void reopen();
   Owner present_owner();
   std::optional<Owner> thread_owner(int tid);
+  void forget_ended_threads(Nanos now);
   void settle_memory(const Moment& moment);
   void settle_heap(const Cue& cue, const Moment& moment);
 
@@ -112,7 +119,8 @@ class TestHost {
   std::vector<Running> running_;
   std::map<std::string, TestId> paused_;
   bool has_thread_tests_ = false;
-  std::map<int, Owner> ended_threads_;  // since the last boundary, which is when their handles are seen
+  std::map<int, EndedThread> ended_threads_;  // until their handles have been seen
+  Nanos ended_threads_swept_at_{};
   int tests_begun_ = 0;
   std::optional<TestId> last_ended_;
   Nanos origin_{};  // the run's start

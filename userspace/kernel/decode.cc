@@ -121,7 +121,8 @@ std::optional<What> decode_body(std::string_view bytes) {
                       record.code_bytes,
                       static_cast<int>(record.caller_pid),
                       static_cast<Channel>(record.channel),
-                      std::string(bytes.substr(offsetof(lw_boundary, text)))};
+                      std::string(bytes.substr(offsetof(lw_boundary, text))),
+                      record.release_under_way != 0};
     }
     case LW_SHARED_FILE: {
       const auto& record = as<lw_handle_seen>(bytes);

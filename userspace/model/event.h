@@ -153,7 +153,8 @@ struct Boundary {
   Bytes code_bytes = 0;
   int caller_pid = 0;
   Channel channel = Channel::marker;
-  std::string text;  // raw bytes
+  std::string text;                // raw bytes
+  bool release_under_way = false;  // another thread is unmapping, and its MemoryRemapped is yet to come
 };
 
 // Memory that can outlive every process was created.

@@ -104,4 +104,23 @@ TEST_CASE("a timeline stays bounded and in order, and never drops a peak") {
   }));
 }
 
+TEST_CASE("a release that spans a boundary moves nothing between the tests on either side") {
+  ScriptedRun run;
+  std::uint64_t fixture = 0;
+  run.test("loads", [&] { fixture = run.take(200 * kMiB); });
+  run.test("keeps", [&] {
+    run.take(150 * kMiB);
+    run.move(-120 * kMiB);
+    run.is_releasing = true;
+  });
+  run.test("innocent", [&] {
+    run.move(-80 * kMiB);
+    run.send(MemoryRemapped{fixture, 200 * kMiB});
+    run.is_releasing = false;
+  });
+  CHECK(run.test_named("loads").kept_bytes == 0);
+  CHECK(run.test_named("keeps").kept_bytes == 150 * kMiB);
+  CHECK(run.test_named("innocent").kept_bytes == 0);
+}
+
 }  // namespace leakwatch

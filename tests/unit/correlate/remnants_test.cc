@@ -56,6 +56,17 @@ TEST_CASE("tests that run at once are told apart by thread, or not at all") {
   }
 }
 
+TEST_CASE("a joined thread's handles are its test's, though another test's boundary comes first") {
+  ScriptedRun run;
+  run.mark("begin,thread/a", 7);
+  run.send(ThreadStarted{7}, ScriptedRun::kPid, 70);
+  run.send(ThreadEnded{}, ScriptedRun::kPid, 70);
+  run.mark("begin,thread/b", 8);
+  run.open(3, 70);
+  run.mark("end/a", 7);
+  CHECK(run.test_named("a").handles_left == 1);
+}
+
 TEST_CASE("a child's memory counts for the test that started it, through any depth") {
   ScriptedRun run;
   run.test("spawns", [&] {

@@ -17,7 +17,11 @@ class ScriptedRun {
   }
 
   void mark(const std::string& text, int tid = kPid) {
-    send(Boundary{.levels = {bytes_, bytes_}, .caller_pid = kPid, .text = "1/" + text}, kPid, tid);
+    send(Boundary{.levels = {bytes_, bytes_},
+                  .caller_pid = kPid,
+                  .text = "1/" + text,
+                  .release_under_way = is_releasing},
+         kPid, tid);
   }
 
   template <typename Body>
@@ -58,6 +62,7 @@ class ScriptedRun {
   }
 
   RunState state{Run{}, 0s};
+  bool is_releasing = false;
 
  private:
   Nanos now_{};
