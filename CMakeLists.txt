@@ -3,6 +3,7 @@ project(leakwatch VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Names the test that leaks, and alerts before the host swaps")
 
 option(LEAKWATCH_TESTS "Build the unit tests" OFF)
+option(LEAKWATCH_FUZZ "Build the fuzz targets for libFuzzer, with clang" OFF)
 set(LEAKWATCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -40,4 +41,7 @@ add_subdirectory(deploy)
 if(LEAKWATCH_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+endif()
+if(LEAKWATCH_TESTS OR LEAKWATCH_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -4,6 +4,24 @@ from pathlib import Path
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 MIB = 1 << 20
 
+# A small run, to be watched beside one that misbehaves.
+NEIGHBOUR = (
+    "for n in $(seq 30); do leakwatch mark begin $n; exec {fd}</etc/passwd; leakwatch mark end $n; done"
+)
+
+
+def check_neighbour(report):
+    (finding,) = [finding for finding in report["findings"] if finding["kind"] == "handles"]
+    assert (report["run"]["events_lost"], finding["count"], finding["severity"]) == (0, 30, "leak")
+
+
+def check_counted_or_confessed(report, summary, figure, count):
+    run = report["run"]
+    if run["events_lost"]:
+        assert run["verdict"] != "clean" and "lost (" in summary
+    else:
+        assert (report["tests"][0][figure] if figure else run["test_count"] - 1) == count
+
 
 def check_memory_ways(report, printed):
     tests = {test["name"]: test for test in report["tests"]}

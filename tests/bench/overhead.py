@@ -10,11 +10,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from rig import LEAKWATCH, Rig, cpu_seconds, memory_mib, paired, probe_seconds, show
-from harness import CACHE, PYTEST, Project
+from rig import HOT_TRACEPOINTS, WATCHED, Rig, cpu_seconds, hooks_attached, paired, probe_seconds, show
+from harness import CACHE, LEAKWATCH, PYTEST, Project, memory_mib
 
 NETWORKX = [*PYTEST, "--pyargs", "networkx.classes"]
-WATCHED = [LEAKWATCH, "run", "--"]
 
 PSUTIL_SAMPLER = """if True:
     import psutil, sys, time
@@ -27,24 +26,21 @@ PSUTIL_SAMPLER = """if True:
 
 def real_work(rig, name, command, rounds):
     def unwatched():
-        return rig.own_seconds(command)
+        return rig.wall_seconds(command)
 
     unwatched()
-    show(
-        f"{name}, watched against unwatched",
-        paired(lambda: rig.own_seconds(command, *WATCHED), unwatched, rounds),
-        1.02,
-    )
+    watched = paired(lambda: rig.wall_seconds(command, WATCHED), unwatched, rounds)
+    show(f"{name}, watched against unwatched: wall time", watched, 1.02)
     show("… unwatched against unwatched, as a control", paired(lambda: unwatched(), unwatched, rounds))
-    with rig.agent() as agent, rig.probe_statistics():
-        before = cpu_seconds(agent), probe_seconds(agent)
-        took = rig.own_seconds(command, *WATCHED)
-        show(
-            "… the agent's CPU, as a share of its time",
-            100 * (cpu_seconds(agent) - before[0]) / took,
-            unit="%",
-        )
-        show("… the probes' run time, likewise", 100 * (probe_seconds(agent) - before[1]) / took, unit="%")
+    with rig.agent() as agent:
+        trios = [rig.cpu_on_one_core(command, WATCHED, (), ()) for _ in range(rounds)]
+        show("… CPU time, side by side on one core", [2 * own / (a + b) for own, a, b in trios], 1.02)
+        show("… the two unwatched ones there, as a control", [a / b for _, a, b in trios])
+        with rig.probe_statistics():
+            agent_before, probes_before = cpu_seconds(agent), probe_seconds(agent)
+            percent = 100 / rig.timed(command, WATCHED)()[1]
+            show("… the agent's CPU, as a share of its own", percent * (cpu_seconds(agent) - agent_before), unit="%")
+            show("… the probes' run time, likewise", percent * (probe_seconds(agent) - probes_before), unit="%")
 
 
 def suite(rig, rounds):
@@ -52,16 +48,11 @@ def suite(rig, rounds):
 
 
 def build(rig, rounds):
-    for n in range(8):
-        rig.project.write(
-            f"unit{n}.cc", "#include <iostream>\n#include <map>\nstd::map<int, std::string> names{{1, {}}};"
-        )
-    real_work(
-        rig,
-        "A parallel C++ build",
-        ["make", "-B", "-j", os.cpu_count(), *(f"unit{n}.o" for n in range(8))],
-        rounds,
-    )
+    units = [f"unit{n}" for n in range(8)]
+    for unit in units:
+        rig.project.write(f"{unit}.cc", "#include <iostream>\n#include <map>\nstd::map<int, std::string> names{{1, {}}};")
+    make = ["make", "-B", "-j", os.cpu_count(), f"VPATH={rig.project.path}", "CXXFLAGS=-O2"]
+    real_work(rig, "A parallel C++ build", make + [f"{unit}.o" for unit in units], rounds)
 
 
 def profilers(rig, rounds):
@@ -71,8 +62,8 @@ def profilers(rig, rounds):
         ("heaptrack", ["heaptrack", "-o", "heap", *NETWORKX], NETWORKX),
         ("memray", memray, conda),
     ]:
-        ratios = paired(lambda: rig.own_seconds(peer), lambda: rig.own_seconds(plain), max(rounds // 3, 2))
-        show(f"Peer: `networkx.classes` under {name}", ratios)
+        ratios = paired(lambda: rig.wall_seconds(peer), lambda: rig.wall_seconds(plain), 3)
+        show(f"A peer: `networkx.classes` under {name}, against none", ratios)
 
 
 def loops(rig, rounds):
@@ -81,11 +72,11 @@ def loops(rig, rounds):
             with contextlib.ExitStack() as stack:
                 for condition in conditions:
                     stack.enter_context(condition())
-                return min(rig.loop_ns(*words, watched=watched) for _ in range(3))
+                return min(rig.loop_ns(*words, watched=watched) for _ in range(5))
 
         return measure
 
-    call, opens, faults, forks = ("call", 500_000), ("open", 100_000), ("fault", 100_000), ("fork", 200)
+    call, opens, faults, forks = ("call", 200_000), ("open", 30_000), ("fault", 30_000), ("fork", 100)
     for work, measured, baseline, target in [
         ("System calls outside any run, agent idle", under([rig.agent], *call), under([], *call), 1.00),
         (
@@ -113,8 +104,12 @@ def loops(rig, rounds):
             1.10,
         ),
     ]:
-        show(work, paired(measured, baseline, rounds), target)
-    with rig.agent():
+        show(work, paired(measured, baseline, 3 * rounds), target)
+    show("System calls with no agent against the same, as a control", paired(under([], *call), under([], *call), 3 * rounds))
+    with rig.agent() as agent:
+        with rig.idle_run():
+            assert hooks_attached(agent) >= set(HOT_TRACEPOINTS)
+        show("Hot hooks attached while no run is active", len(hooks_attached(agent) & set(HOT_TRACEPOINTS)), 0)
         for held, target in [(10, 20), (10_000, 200)]:
             figures = [rig.loop_ns("boundary", 2000, held, watched=True) / 1000 for _ in range(rounds)]
             show(f"A boundary with {held:,} descriptors open", figures, target, " µs")
@@ -169,11 +164,11 @@ def scale(rig, rounds):
     with rig.agent() as agent:
         stored = sum(file.stat().st_size for file in state.iterdir())
         rig.call(*WATCHED, rig.loops, "test", 100_000)
-        show("100,000 tests: the agent's peak memory", memory_mib(agent, "VmHWM"), 128, " MiB")
-        show("… events lost", json.loads(rig.call(LEAKWATCH, "runs", "--json").stdout)[0]["events_lost"], 0)
+        show("100,000 tests: events lost", json.loads(rig.call(LEAKWATCH, "runs", "--json").stdout)[0]["events_lost"], 0)
         for form in ("text", "json"):
             took = [rig.seconds(LEAKWATCH, "report", "--format", form, "-o", "report") for _ in range(3)]
             show(f"… the report as {form}", took, 1, " s")
+        show("… the agent's peak memory, with those reports", memory_mib(agent, "VmHWM"), 128, " MiB")
     show(
         "… stored for each test",
         (sum(file.stat().st_size for file in state.iterdir()) - stored) / 100_000,
@@ -198,12 +193,13 @@ def main():
     parts = {part.__name__: part for part in (suite, build, loops, resident, start_up, scale, profilers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     print("| Work | Median | Quartiles | Target |\n|---|---|---|---|")
     for name in options.parts or parts:
         with tempfile.TemporaryDirectory(prefix="lw-") as base:
             project = Project(Path(base))
+            project.env["PYTHONHASHSEED"] = "0"
             try:
                 parts[name](Rig(project), options.rounds)
             finally:

@@ -1,5 +1,6 @@
 """What the overhead benchmark measures with: conditions to run under, and ways to pair and read them."""
 import contextlib
+import os
 import re
 import statistics
 import subprocess
@@ -12,6 +13,8 @@ sys.path.insert(0, str(HERE.parent / "e2e"))
 from harness import LEAKWATCH  # noqa: E402
 
 HOT_TRACEPOINTS = ["sys_exit", "rss_stat", "page_fault_user", "sched_switch", "sched_wakeup"]
+WATCHED = [LEAKWATCH, "run", "--"]
+ON_ONE_CORE = ["taskset", "--cpu-list", max(os.sched_getaffinity(0))]
 
 
 def cpu_seconds(pid):
@@ -21,14 +24,15 @@ def cpu_seconds(pid):
     )
 
 
-def memory_mib(pid, field):
-    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
-
-
 def probe_seconds(pid):
     """The run time of the BPF programs that a process holds, while the kernel keeps statistics."""
     infos = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
     return sum(int(found[1]) for info in infos if (found := re.search(r"run_time_ns:\s*(\d+)", info))) / 1e9
+
+
+def hooks_attached(pid):
+    infos = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
+    return {found[1] for info in infos if (found := re.search(r"tp_name:\s*(\w+)", info))}
 
 
 def paired(measured, baseline, rounds):
@@ -45,13 +49,14 @@ def show(work, figures, target=None, unit=""):
     figures = figures if isinstance(figures, list) else [figures]
     median = statistics.median(figures)
     quartiles = statistics.quantiles(figures, method="inclusive") if len(figures) > 1 else None
-    spread = f"{quartiles[0]:.3g} to {quartiles[2]:.3g}" if quartiles else ""
+    digits = ".3g" if unit else ".3f" if isinstance(median, float) else "d"
+    spread = f"{quartiles[0]:{digits}} to {quartiles[2]:{digits}}" if quartiles else ""
     outcome = (
         ""
         if target is None
         else f"{target:g}{unit}: " + ("met" if round(median, 2) <= target else "**missed**")
     )
-    print(f"| {work} | {median:.3g}{unit} | {spread} | {outcome} |", flush=True)
+    print(f"| {work} | {median:{digits}}{unit} | {spread} | {outcome} |", flush=True)
 
 
 class Rig:
@@ -87,7 +92,7 @@ class Rig:
         return self.holding(self._probes, "--stats")
 
     def idle_run(self, processes=1):
-        return self.holding(LEAKWATCH, "run", "--", self.loops, "wait", processes)
+        return self.holding(*WATCHED, self.loops, "wait", processes)
 
     def call(self, *command):
         done = self.project.call(*command, timeout=1200)
@@ -95,16 +100,33 @@ class Rig:
         return done
 
     def loop_ns(self, *words, watched=False):
-        return float(self.call(*([LEAKWATCH, "run", "--"] if watched else []), self.loops, *words).stdout)
+        return float(self.call(*(WATCHED if watched else []), *ON_ONE_CORE, self.loops, *words).stdout)
 
     def seconds(self, *command):
         start = time.monotonic()
         self.call(*command)
         return time.monotonic() - start
 
-    def own_seconds(self, command, *wrapper):
-        """The command's own wall time, without the start-up of whatever wraps it."""
-        self.call(
-            *wrapper, "bash", "-c", 'TIMEFORMAT=%R; { time "$@" >/dev/null 2>&1; } 2>took', "bash", *command
-        )
-        return float((self.project.path / "took").read_text())
+    def timed(self, command, wrapper=(), folder="."):
+        """Starts the command. Returns what gives its own wall and CPU time, without those of its wrapper."""
+        script = 'TIMEFORMAT="%R %U %S"; { time "$@" >/dev/null 2>&1; } 2>took'
+        folder = self.project.path / folder
+        folder.mkdir(exist_ok=True)
+        process = self.project.start(*wrapper, "bash", "-c", script, "bash", *command, cwd=folder,
+                                     stderr=subprocess.DEVNULL)
+
+        def finish():
+            assert process.wait() == 0, command
+            wall, user, system = map(float, (folder / "took").read_text().split())
+            return wall, user + system
+
+        return finish
+
+    def wall_seconds(self, command, wrapper=()):
+        return self.timed(command, wrapper)()[0]
+
+    def cpu_on_one_core(self, command, *wrappers):
+        """The CPU time of the command under each wrapper. They take turns on one core, milliseconds at a
+        time, so whatever slows the machine slows them alike."""
+        running = [self.timed([*ON_ONE_CORE, *command], wrapper, str(n)) for n, wrapper in enumerate(wrappers)]
+        return [finish()[1] for finish in running]

@@ -14,9 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import LEAKWATCH, Project, wait_until  # noqa: E402
-from tmux import Tmux  # noqa: E402
+from rig import cpu_seconds
+from harness import LEAKWATCH, Project, wait_until
+from tmux import Tmux
 
 RUNS = 50
 PROCESSES_PER_RUN = 20
@@ -40,11 +40,6 @@ SUITE = r"""
       }
     }
 """
-
-
-def cpu_seconds(pid):
-    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
 def percent_of_a_core(pids, seconds):

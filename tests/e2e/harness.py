@@ -1,6 +1,8 @@
 """Drives the built program as a user would."""
 import json
 import os
+import re
+import socket
 import subprocess
 import textwrap
 import time
@@ -20,6 +22,15 @@ def wait_until(condition, timeout=60):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
     return value
+
+
+def memory_mib(pid, field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 class Watched:
@@ -115,10 +126,10 @@ class Project:
         return self.path / name
 
     def start_agent(self, *words, **options):
-        socket = Path(self.env["LEAKWATCH_SOCKET"])
-        socket.unlink(missing_ok=True)
+        address = Path(self.env["LEAKWATCH_SOCKET"])
+        address.unlink(missing_ok=True)
         agent = self.start(LEAKWATCH, "agent", *words, **options)
-        wait_until(lambda: socket.exists() or agent.poll() is not None)
+        wait_until(lambda: address.exists() or agent.poll() is not None)
         assert agent.poll() is None, "the agent did not start"
         return agent
 

@@ -1,14 +1,13 @@
 """Alerts on their way to real receivers, raised by the one limit that is safe to reach outside a guest."""
 import http.server
 import json
-import socket
 import threading
 import urllib.request
 
 import pytest
 
 from alertmanager import start_alertmanager
-from harness import wait_until
+from harness import free_port, wait_until
 
 SECRET = "s3cr3t-token"
 EXHAUSTS_DESCRIPTORS = """
@@ -66,12 +65,6 @@ def receiver():
         server.shutdown()
 
 
-def unused_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 def settings(project, **alerts):
     return project.write("settings.yaml", json.dumps({"alerts": alerts}))
 
@@ -92,7 +85,7 @@ def test_a_test_alert_without_sinks_says_what_to_set(project):
 
 
 def test_alertmanager_holds_one_alert_from_warning_to_resolution(project):
-    port = unused_port()
+    port = free_port()
     address = f"127.0.0.1:{port}"
     start_alertmanager(project, port)
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -1,37 +1,27 @@
 """A run at its worst must leave the agent bounded, and the run beside it right."""
+import contextlib
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from core_checks import WORKLOADS
-from harness import LEAKWATCH, wait_until
+from core_checks import NEIGHBOUR, WORKLOADS, check_counted_or_confessed, check_neighbour
+from harness import LEAKWATCH, memory_mib, wait_until
 
-STORMS = """
-    #include "marks.h"
-    #include <pthread.h>
-    #include <sys/resource.h>
-    #include <sys/wait.h>
-    static void* stay(void* unused) { return pause(), unused; }
-    int main(int argc, char** argv) {
-      const long count = atol(argv[2]);
-      struct rlimit files = {count + 100, count + 100};
-      pthread_t thread;
-      pthread_attr_t small;
-      pthread_attr_init(&small), pthread_attr_setstacksize(&small, 64 << 10);
-      if (!strcmp(argv[1], "handles") && setrlimit(RLIMIT_NOFILE, &files)) return 1;
-      TEST("storm") for (long n = 0; n < count; n++) switch (argv[1][0]) {
-        case 'f': if (!fork()) _exit(0); if (n % 50 == 49) while (wait(NULL) > 0) {} break;
-        case 'h': if (dup(0) < 0) return 1; break;
-        case 't': if (pthread_create(&thread, &small, stay, NULL)) return 1; break;
-        case 'm': TEST("tick") {} break;
-      }
-    }"""
-NEIGHBOUR = (
-    "for n in $(seq 30); do leakwatch mark begin $n; exec {fd}</etc/passwd; leakwatch mark end $n; done"
-)
+
+def start_storm(project, storm, count):
+    suite = project.compile_c((WORKLOADS / "storm.c").read_text(), f"-I{WORKLOADS}")
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return project.start(LEAKWATCH, "run", "--json", "storm.json", "--", suite, storm, count, **pipes)
+
+
+def end_storm(project, stormy):
+    summary = stormy.communicate(timeout=300)[1]
+    assert stormy.returncode == 0, summary
+    return json.loads((project.path / "storm.json").read_text()), summary
 
 
 @pytest.mark.parametrize(
@@ -44,27 +34,30 @@ NEIGHBOUR = (
     ],
 )
 def test_a_storm_is_counted_or_confessed_and_harms_no_other_run(project, storm, count, figure):
-    suite = project.compile_c(STORMS, f"-I{WORKLOADS}")
     agent = project.start_agent(stderr=subprocess.DEVNULL)
-    stormy = project.start(LEAKWATCH, "run", "--", suite, storm, count, stderr=subprocess.PIPE)
-    neighbour = project.watch("bash", "-c", NEIGHBOUR)
-    summary = stormy.communicate(timeout=300)[1]
+    stormy = start_storm(project, storm, count)
+    check_neighbour(project.watch("bash", "-c", NEIGHBOUR).report)
+    check_counted_or_confessed(*end_storm(project, stormy), figure, count)
+    assert memory_mib(agent.pid, "VmHWM") < 256
 
-    assert neighbour.report["run"]["events_lost"] == 0 and neighbour.findings("handles")[0]["count"] == 30
-    (run,) = [
-        run for run in json.loads(project.leakwatch("runs", "--json").stdout) if storm in run["command"]
-    ]
-    assert stormy.returncode == 0
-    if run["events_lost"]:
-        assert run["verdict"] != "clean" and "lost (" in summary
-    elif figure:
-        assert (
-            json.loads(project.leakwatch("report", run["id"], "--format", "json").stdout)["tests"][0][figure]
-            == count
-        )
-    else:
-        assert run["test_count"] == count + 1
-    assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{agent.pid}/status").read_text())[1]) < 1 << 20
+
+def test_one_run_cannot_fill_the_table_of_descriptors(project):
+    project.start_agent(stderr=subprocess.DEVNULL)
+    stormy = start_storm(project, "shadows", 90)
+    assert stormy.stdout.readline() == "blown\n"
+    check_neighbour(project.watch("bash", "-c", NEIGHBOUR).report)
+    report, summary = end_storm(project, stormy)
+    assert report["run"]["verdict"] != "clean" and "handle_table_full" in summary
+
+
+def test_the_memory_of_a_large_run_is_given_back(project):
+    agent = project.start_agent(stderr=subprocess.DEVNULL)
+    before = memory_mib(agent.pid, "RssAnon")
+    tests = 'for n in range(60_000): os.access(f"/dev/null/leakwatch/1/begin/{n}", 0), ' \
+        'os.access(f"/dev/null/leakwatch/1/end/{n}", 0), n % 1000 or time.sleep(0.01)'
+    project.watch("python3", "-c", "import os, time\n" + tests)
+    assert memory_mib(agent.pid, "VmHWM") > before + 30
+    wait_until(lambda: memory_mib(agent.pid, "RssAnon") < before + 12)
 
 
 def test_a_reused_pid_is_a_new_process(project):
@@ -95,34 +88,46 @@ def test_a_reused_pid_is_a_new_process(project):
 
 
 def held_by(pid):
-    """The agent's descriptors, and the entries in the maps that it fills for each run."""
-    infos = [path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir()]
-    hashes = [re.search(r"map_id:\s*(\d+)", info)[1] for info in infos if re.search(r"map_type:\s*1\n", info)]
-    dumps = [
-        subprocess.check_output(["/usr/sbin/bpftool", "--json", "map", "dump", "id", each]) for each in hashes
-    ]
-    return len(infos), sum(len(json.loads(dump)) for dump in dumps)
+    """The agent's descriptors, its uprobes, and the entries in the maps that it fills for each run."""
+    descriptors = {}
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(OSError):  # closed meanwhile
+            descriptors[link] = str(link.readlink()), (link.parent.parent / "fdinfo" / link.name).read_text()
+    hashes = [re.search(r"map_id:\s*(\d+)", info)[1]
+              for _, info in descriptors.values() if re.search(r"map_type:\s*1\n", info)]
+    dump = ["/usr/sbin/bpftool", "--json", "map", "dump", "id"]
+    return {
+        "descriptors": len(descriptors),
+        "uprobes": sum("perf_event" in target for target, _ in descriptors.values()),
+        "entries": sum(len(json.loads(subprocess.check_output([*dump, each]))) for each in hashes),
+    }
 
 
 @pytest.mark.parametrize("runs", [30, pytest.param(10_000, marks=pytest.mark.long)])
 def test_the_agent_returns_to_where_it_began(project, runs):
     settings = project.write("agent.yaml", "discovery: {enabled: false}\n")
     agent = project.start_agent("--config", settings, stderr=subprocess.DEVNULL)
+    script = "leakwatch mark begin a; exec 7</etc/passwd; sleep 0.5 >&- 2>&- & leakwatch mark end a"
 
     def soak(count):
         for _ in range(count):
-            done = project.leakwatch(
-                "run",
-                "--no-inject",
-                "--",
-                "sh",
-                "-c",
-                "leakwatch mark begin a; exec 7</etc/passwd; sleep 0.5 >&- 2>&- & leakwatch mark end a",
-            )
-            assert "1 test" in done.stderr
-        return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{agent.pid}/status").read_text())[1])
+            assert "1 test" in project.leakwatch("run", "--", "sh", "-c", script).stderr
 
-    warm_kib = soak(runs // 10)
-    descriptors = held_by(agent.pid)[0]
-    assert soak(runs) < warm_kib + 8192
-    wait_until(lambda: (held := held_by(agent.pid))[0] <= descriptors and held[1] == 0)
+    def run_on_another_libc(folder):
+        shutil.copy("/lib/x86_64-linux-gnu/libc.so.6", project.write(folder + "/libc.so.6", ""))
+        uprobes = held_by(agent.pid)["uprobes"]
+        run = project.start(LEAKWATCH, "run", "--", "env", f"LD_LIBRARY_PATH={project.path / folder}", "cat",
+                            stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        wait_until(lambda: held_by(agent.pid)["uprobes"] > uprobes)
+        run.communicate()
+
+    soak(runs // 10)
+    began, began_mib = held_by(agent.pid), memory_mib(agent.pid, "RssAnon")
+    for part in range(3):
+        soak(runs // 3)
+        if part == 0 or runs > 1000:
+            run_on_another_libc(f"libc{part}")
+    wait_until(lambda: all(count <= began[kind] for kind, count in held_by(agent.pid).items()))
+    ended_mib = memory_mib(agent.pid, "RssAnon")
+    print(f"{began}, {began_mib:.1f} MiB, and after {runs:,} runs {held_by(agent.pid)}, {ended_mib:.1f} MiB")
+    assert held_by(agent.pid)["entries"] == 0 and ended_mib < began_mib + 8

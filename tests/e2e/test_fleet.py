@@ -12,16 +12,11 @@ from pathlib import Path
 import pytest
 
 from alertmanager import start_alertmanager
-from harness import CACHE, ROOT, Project, wait_until
+from harness import CACHE, ROOT, Project, free_port, wait_until
 from service import LEAKY, Service
 
 TOOLS = CACHE / "prometheus/usr"
 RULES = ROOT / "deploy/prometheus/rules.yaml"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def get(port, path):

@@ -5,7 +5,7 @@ find_package(rapidcheck REQUIRED)
 add_compile_options(-O0)
 
 add_library(test_support STATIC support/main.cc)
-target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${PROJECT_SOURCE_DIR}/deploy/include)
 target_link_libraries(test_support PUBLIC doctest::doctest rapidcheck)
 target_compile_definitions(test_support PUBLIC LEAKWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -144,11 +144,13 @@ void Runs::discard(RunKey key) {
   agent_.probes.close_run(key);
 }
 
-Report Runs::snapshot(const WatchedRun& run) const {
+std::function<Report()> Runs::snapshot(const WatchedRun& run) const {
   Facts facts = run.state.facts(monotonic_now());
   facts.report.run.live = true;
   add_losses(facts.report.run, agent_.probes.losses(run.key));
-  return judge_run(std::move(facts), run.settings, run.witnessed);
+  return [facts = std::move(facts), settings = run.settings, witnessed = run.witnessed]() mutable {
+    return judge_run(std::move(facts), settings, std::move(witnessed));
+  };
 }
 
 void Runs::tell(const WatchedRun& run, std::string_view line) const {

@@ -39,8 +39,8 @@ class Runs {
   // Finishes the runs whose first process has ended, and that no client is waiting for.
   void finish_ended();
 
-  // The run's report as it stands. It takes time in proportion to the run's tests.
-  Report snapshot(const WatchedRun& run) const;
+  // Copies the run's facts as they stand. Call the result once, off the loop, to judge them.
+  std::function<Report()> snapshot(const WatchedRun& run) const;
 
   // Says something on the stderr of the `leakwatch run` that waits for the run, if there is one.
   void tell(const WatchedRun& run, std::string_view line) const;

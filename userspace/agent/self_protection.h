@@ -6,4 +6,7 @@ namespace leakwatch {
 // queue and out of the OOM killer's reach, as far as its privileges allow.
 void protect_from_memory_pressure();
 
+// Gives back what a large run or report has left free in the heap. It takes milliseconds.
+void return_free_memory();
+
 }  // namespace leakwatch

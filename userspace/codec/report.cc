@@ -1,8 +1,31 @@
 #include "codec/report.h"
 
+#include <fmt/format.h>
+
 #include "codec/json.h"
 
+#define LEAKWATCH_TEST_FIELDS                                                                             \
+  finished, outcome, parent, pid, start_seconds, seconds, start_bytes, end_bytes, peak_bytes, kept_bytes, \
+      start_handles, end_handles, handles_opened, handles_closed, handles_left, threads_started,          \
+      threads_left, processes_started, processes_left, zombies_left, minor_faults, major_faults,          \
+      cpu_seconds, wait_seconds, timeline
+
 namespace leakwatch {
+namespace {
+
+template <typename Field>
+void append_field(std::string& text, std::string_view opening, const Field& field) {
+  text += opening;
+  if constexpr (std::is_floating_point_v<Field>) {
+    fmt::format_to(std::back_inserter(text), "{:#}", field);
+  } else if constexpr (std::is_integral_v<Field>) {
+    text += fmt::to_string(field);
+  } else {
+    text += dump(field);
+  }
+}
+
+}  // namespace
 
 LEAKWATCH_DEFINE_JSON(Frame, function, file, line);
 LEAKWATCH_DEFINE_JSON(Stack, language, frames, pid, tid, thread, bytes, count, note);
@@ -14,15 +37,19 @@ LEAKWATCH_DEFINE_JSON(RunnerView, name, resolution, finer);
 LEAKWATCH_DEFINE_JSON(Run, id, verdict, peak_bytes, peak_handles, events_lost, losses, partial, gaps, live,
                       command, directory, host, boot_id, uid, user, job, started_at, seconds, exit_status,
                       test_count, finding_count, runners);
-LEAKWATCH_DEFINE_JSON(Test, name, finished, outcome, parent, pid, start_seconds, seconds, start_bytes,
-                      end_bytes, peak_bytes, kept_bytes, start_handles, end_handles, handles_opened,
-                      handles_closed, handles_left, threads_started, threads_left, processes_started,
-                      processes_left, zombies_left, minor_faults, major_faults, cpu_seconds, wait_seconds,
-                      timeline);
+LEAKWATCH_DEFINE_JSON(Test, name, LEAKWATCH_TEST_FIELDS);
 LEAKWATCH_DEFINE_JSON(Ending, kind, status, signal, sender_pid, sender);
 LEAKWATCH_DEFINE_JSON(Process, pid, parent_pid, born_ns, program, command, title, test, start_seconds,
                       seconds, peak_bytes, end_bytes, peak_handles, ending, allowed);
 LEAKWATCH_DEFINE_JSON(SharedMemory, path, device, id, pid, test, bytes);
 LEAKWATCH_DEFINE_JSON(Report, run, tests, findings, processes, timeline, unused_allowances, shared_memory);
+
+#define LEAKWATCH_APPEND_FIELD(field) append_field(text, ",\"" #field "\":", test.field);
+
+void append_json(std::string& text, const Test& test) {
+  append_field(text, "{\"name\":", test.name);
+  NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(LEAKWATCH_APPEND_FIELD, LEAKWATCH_TEST_FIELDS))
+  text += '}';
+}
 
 }  // namespace leakwatch

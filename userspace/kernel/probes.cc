@@ -7,10 +7,11 @@
 #include <gnu/libc-version.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
-#include "bpf/records.h"
+#include "bpf/stack_records.h"
 #include "kernel/decode.h"
 #include "kernel/files.h"
 #include "kernel/requirements.h"
@@ -22,6 +23,8 @@ namespace leakwatch {
 namespace {
 
 constexpr int kEventsPerDrain = 200'000;  // more than a full ring holds of the common ones
+static_assert(sizeof(lw_stack) >= std::max({sizeof(lw_boundary), sizeof(lw_program), sizeof(lw_python_code)}),
+              "the ring is mapped for a stack as its largest record");
 constexpr Bytes kLargestCensus = 256 * kMiB;
 
 constexpr std::array<const char*, LW_LOSS_COUNT> kLossNames{"ring_full", "flood", "process_table_full",
@@ -64,22 +67,12 @@ Result<> Probes::start() {
   fill_syscall_table(skeleton_->rodata->calls);
   if (probes_bpf::load(skeleton_) != 0) return refusal("the kernel refused the probes");
 
-  const auto on_record = [](void* context, void* data, std::size_t size) {
-    auto& self = *static_cast<Probes*>(context);
-    self.deliver({static_cast<const char*>(data), size});
-    return --self.drain_budget_ > 0 ? 0 : -EAGAIN;
-  };
-  ring_ = ring_buffer__new(bpf_map__fd(skeleton_->maps.ring), on_record, this, nullptr);
-  if (!ring_) return refusal("cannot map the ring buffer");
+  auto ring = Ring::map(urgent_fd(), LW_RING_BYTES, sizeof(lw_stack));
+  if (!ring) return fail(ring.error());
+  ring_ = std::move(*ring);
 
   own_libc_ = open_own_libc().and_then([this](const Libc& libc) { return watch_libc(libc); });
   return attach_all("on_").map([&](Links attached) { cold_links_ = std::move(attached); });
-}
-
-void Probes::deliver(std::string_view record) {
-  auto event = decode_record(record);
-  if (annotator_) event ? annotator_->annotate(*event) : annotator_->take_record(record);
-  if (event) (*sink_)(*event);
 }
 
 Probes::~Probes() {
@@ -87,7 +80,6 @@ Probes::~Probes() {
   cold_links_.clear();
   own_libc_ = Links();
   iterators_.clear();
-  ring_buffer__free(ring_);
   probes_bpf::destroy(skeleton_);
 }
 
@@ -107,11 +99,13 @@ Result<Links> Probes::attach_all(std::string_view prefix) const {
 int Probes::urgent_fd() const { return bpf_map__fd(skeleton_->maps.ring); }
 
 void Probes::drain(const Sink& sink) {
-  if (sink_) return;  // a sink has asked for more; the drain that called it will go on
-  sink_ = &sink;
-  drain_budget_ = kEventsPerDrain;
-  ring_buffer__consume(ring_);
-  sink_ = nullptr;
+  if (std::exchange(draining_, true)) return;  // a sink has asked for more; the drain that called it goes on
+  ring_.consume(kEventsPerDrain, [&](std::string_view record) {
+    auto event = decode_record(record);
+    if (annotator_) event ? annotator_->annotate(*event) : annotator_->take_record(record);
+    if (event) sink(*event);
+  });
+  draining_ = false;
 }
 
 Result<> Probes::open_run(RunKey run) {

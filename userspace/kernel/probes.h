@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernel/libc.h"
+#include "kernel/ring.h"
 #include "model/event.h"
 #include "model/result.h"
 #include "model/runner_signals.h"
@@ -15,7 +16,6 @@ struct bpf_link;
 struct bpf_program;
 struct probes_bpf;
 struct python_layout;
-struct ring_buffer;
 
 namespace leakwatch {
 
@@ -106,21 +106,19 @@ class Probes {
  private:
   Probes() = default;
   Result<> start();
-  void deliver(std::string_view record);
   void clear_ceilings(RunKey run);
   Result<Links> attach_all(std::string_view prefix) const;
   Result<std::string> walk(const bpf_program* iterator);
 
   probes_bpf* skeleton_ = nullptr;
-  ring_buffer* ring_ = nullptr;
+  Ring ring_;
   Links cold_links_;
   Links hot_links_;
   Result<Links> own_libc_;
   std::map<const bpf_program*, Links::value_type> iterators_;
   std::vector<RunKey> open_runs_;
-  const Sink* sink_ = nullptr;
   Annotator* annotator_ = nullptr;
-  int drain_budget_ = 0;
+  bool draining_ = false;
 };
 
 // The C library that this program runs with.

@@ -146,4 +146,10 @@ struct Report {
   std::vector<SharedMemory> shared_memory;  // largest first
 };
 
+// The tests are nearly all of a large report.
+inline Report without_tests(const Report& report) {
+  const auto& [run, tests, findings, processes, timeline, unused_allowances, shared_memory] = report;
+  return {run, {}, findings, processes, timeline, unused_allowances, shared_memory};
+}
+
 }  // namespace leakwatch

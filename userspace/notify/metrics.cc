@@ -82,6 +82,8 @@ void expose_health(Exposition& out, const Metrics& metrics, Nanos lag) {
   out.gauge("store_healthy", "0 if the last write to the store failed").add(metrics.store_healthy ? 1 : 0);
   out.gauge("store_bytes", "Size of the store").add(metrics.store_bytes);
   out.counter("events_lost_total", "Events that finished runs lost").add(metrics.events_lost);
+  out.counter("host_events_lost_total", "Execs and OOM kills outside runs that were lost")
+      .add(metrics.host_events_lost);
   out.counter("spans_dropped_total", "Spans that did not reach the OTLP receiver").add(metrics.spans_dropped);
 }
 

@@ -29,6 +29,7 @@ struct Metrics {
   std::int64_t guard_kills = 0;
 
   std::int64_t events_lost = 0;
+  std::int64_t host_events_lost = 0;
   std::int64_t spans_dropped = 0;
   bool settings_valid = true;
   bool store_healthy = true;

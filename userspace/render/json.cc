@@ -11,6 +11,11 @@ namespace {
 
 constexpr std::size_t kLongRow = 1000;
 
+template <typename Row>
+void append_json(std::string& text, const Row& row) {
+  text += dump(row);
+}
+
 // Writes a list a row at a time: a tree of 100,000 tests would take ten times the memory of its text.
 class JsonDocument {
  public:
@@ -22,10 +27,10 @@ class JsonDocument {
   template <typename Row>
   JsonDocument& list(std::string_view key, const std::vector<Row>& rows) {
     text_ += fmt::format(",\n\"{}\": [", key);
-    Json json;  // reused, so that its keys are allocated once
+    std::string line;
     for (const Row& row : rows) {
-      to_json(json, row);
-      const std::string line = dump(json);
+      line.clear();
+      append_json(line, row);
       // Room that is never written costs nothing, while growing would hold the text twice.
       if (&row == rows.data())
         text_.reserve(text_.size() + 2 * std::min(line.size(), kLongRow) * rows.size());

@@ -44,11 +44,8 @@ Result<> save_report(Database& database, const Report& report) {
           "INSERT INTO runs (id, uid, started_at, run, detail) VALUES (?, ?, ?, ?, ?) RETURNING number",
           {run.id, std::int64_t{run.uid}, run.started_at, dump(run), detail_of(report)});
     });
-    if (!number) return fail(number.error());
-    for (std::int64_t position = 0; const Test& test : report.tests) {
-      if (auto inserted = insert_test(database, *number, position++, test); !inserted) return inserted;
-    }
-    return {};
+    return number.and_then(
+        [&](std::int64_t row) { return insert_tests(database, "tests", row, report.tests); });
   });
 }
 
@@ -72,21 +69,16 @@ Result<Report> load_report(Database& database, const Viewer& viewer, const std::
   if (!run) return fail(run.error());
 
   Report report;
-  const auto take_detail = [&](const Row& row) {
-    return decode_text<Report>(row.text(0)).map([&](Report detail) { report = std::move(detail); });
+  const auto take = [&](const Row& row) {
+    return decode_text<Report>(row.text(1)).and_then([&](Report detail) {
+      report = std::move(detail);
+      report.run = *run;
+      return load_tests(database, "tests", row.integer(0), report);
+    });
   };
-  const auto take_test = [&](const Row& row) {
-    return read_test(row).map([&](Test test) { report.tests.push_back(std::move(test)); });
-  };
-  const std::string tests =
-      fmt::format("SELECT {} FROM tests WHERE run = (SELECT number FROM runs WHERE id = ?) ORDER BY position",
-                  test_columns());
-  return database.run("SELECT detail FROM runs WHERE id = ?", {run->id}, take_detail)
-      .and_then([&] { return database.run(tests, {run->id}, take_test); })
-      .map([&] {
-        report.run = *run;
-        return std::move(report);
-      });
+  return database.run("SELECT number, detail FROM runs WHERE id = ?", {run->id}, take).map([&] {
+    return std::move(report);
+  });
 }
 
 }  // namespace leakwatch

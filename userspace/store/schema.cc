@@ -31,7 +31,14 @@ CREATE TABLE tests (
 ) WITHOUT ROWID;
 CREATE INDEX tests_by_name ON tests (name);
 
-CREATE TABLE checkpoints (id TEXT PRIMARY KEY, started_at REAL NOT NULL, checkpoint TEXT NOT NULL);
+-- Runs in progress.
+CREATE TABLE checkpoints (
+  number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, started_at REAL NOT NULL, checkpoint TEXT NOT NULL
+);
+CREATE TABLE checkpoint_tests AS SELECT * FROM tests;
+CREATE INDEX checkpoint_tests_in_order ON checkpoint_tests (run, position);
+CREATE TRIGGER checkpoint_gone AFTER DELETE ON checkpoints
+  BEGIN DELETE FROM checkpoint_tests WHERE run = OLD.number; END;
 CREATE TRIGGER run_stored AFTER INSERT ON runs BEGIN DELETE FROM checkpoints WHERE id = NEW.id; END;
 
 -- The black box. Times are seconds on the monotonic clock of a boot; `epoch` makes them Unix times.

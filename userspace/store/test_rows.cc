@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "codec/json.h"
@@ -38,11 +39,28 @@ constexpr std::array<Column<std::int64_t>, 16> kCounts{{
 }};
 
 constexpr std::size_t kOtherColumns = 6;
+constexpr std::int64_t kMostTestsReserved = 1'000'000;
 
-std::string insert_statement() {
+std::string insert_statement(std::string_view table) {
   std::string places = "?, ?";
   for (std::size_t i = 0; i < kOtherColumns + kTimes.size() + kCounts.size(); ++i) places += ", ?";
-  return fmt::format("INSERT INTO tests (run, position, {}) VALUES ({})", test_columns(), places);
+  return fmt::format("INSERT INTO {} (run, position, {}) VALUES ({})", table, test_columns(), places);
+}
+
+Result<> insert_test(Database& database, const std::string& insert, std::int64_t run_number,
+                     std::int64_t position, const Test& test) {
+  const std::string timeline = test.timeline.empty() ? "" : dump(test.timeline);
+  std::vector<SqlValue> values{run_number,
+                               position,
+                               test.name,
+                               test.outcome,
+                               std::int64_t{test.finished},
+                               test.parent ? SqlValue(std::int64_t{*test.parent}) : nullptr,
+                               std::int64_t{test.pid},
+                               timeline.empty() ? nullptr : SqlValue(timeline)};
+  for (const auto& [name, field] : kTimes) values.emplace_back(test.*field);
+  for (const auto& [name, field] : kCounts) values.emplace_back(test.*field);
+  return database.run(insert, values);
 }
 
 }  // namespace
@@ -57,20 +75,23 @@ const std::string& test_columns() {
   return columns;
 }
 
-Result<> insert_test(Database& database, std::int64_t run_number, std::int64_t position, const Test& test) {
-  static const std::string insert = insert_statement();
-  const std::string timeline = test.timeline.empty() ? "" : dump(test.timeline);
-  std::vector<SqlValue> values{run_number,
-                               position,
-                               test.name,
-                               test.outcome,
-                               std::int64_t{test.finished},
-                               test.parent ? SqlValue(std::int64_t{*test.parent}) : nullptr,
-                               std::int64_t{test.pid},
-                               timeline.empty() ? nullptr : SqlValue(timeline)};
-  for (const auto& [name, field] : kTimes) values.emplace_back(test.*field);
-  for (const auto& [name, field] : kCounts) values.emplace_back(test.*field);
-  return database.run(insert, values);
+Result<> insert_tests(Database& database, std::string_view table, std::int64_t run_number,
+                      const std::vector<Test>& tests) {
+  const std::string insert = insert_statement(table);
+  for (std::int64_t position = 0; const Test& test : tests) {
+    if (auto inserted = insert_test(database, insert, run_number, position++, test); !inserted)
+      return inserted;
+  }
+  return {};
+}
+
+Result<> load_tests(Database& database, std::string_view table, std::int64_t run_number, Report& report) {
+  report.tests.reserve(std::clamp<std::int64_t>(report.run.test_count, 0, kMostTestsReserved));
+  const auto take = [&](const Row& row) {
+    return read_test(row).map([&](Test test) { report.tests.push_back(std::move(test)); });
+  };
+  return database.run(fmt::format("SELECT {} FROM {} WHERE run = ? ORDER BY position", test_columns(), table),
+                      {run_number}, take);
 }
 
 Result<Test> read_test(const Row& row) {

@@ -5,10 +5,12 @@
 #include "model/report.h"
 #include "store/database.h"
 
-// A test as a row of the `tests` table.
+// Tests as the rows of `table`, which is `tests` or has its columns.
 namespace leakwatch {
 
-Result<> insert_test(Database& database, std::int64_t run_number, std::int64_t position, const Test& test);
+Result<> insert_tests(Database& database, std::string_view table, std::int64_t run_number,
+                      const std::vector<Test>& tests);
+Result<> load_tests(Database& database, std::string_view table, std::int64_t run_number, Report& report);
 
 // What to select for read_test, which takes it from the start of a row.
 const std::string& test_columns();

@@ -56,13 +56,22 @@ TEST_CASE_FIXTURE(KeptStore, "the oldest runs go, by age and by size, and the fi
 }
 
 TEST_CASE_FIXTURE(KeptStore, "a checkpoint lasts until its run is stored") {
-  REQUIRE(save_checkpoint(database(), {.report = mebibyte_report(1), .root_pid = 7}));
-  REQUIRE(save_checkpoint(database(), {.report = mebibyte_report(2), .root_pid = 8}));
+  const auto save = [&](int day, std::vector<Test> tests) {
+    Checkpoint checkpoint{.report = mebibyte_report(day), .root_pid = 6 + day};
+    checkpoint.report.tests = std::move(tests);
+    REQUIRE(save_checkpoint(database(), checkpoint));
+  };
+  save(1, {{"other"}});
+  save(2, {{"first"}});
+  save(2, {{"first"}, {.name = "second", .kept_bytes = 5}});
   CHECK(ids().empty());
   save_days(1);
   const std::vector<Checkpoint> left = load_checkpoints(database()).value();
   REQUIRE(left.size() == 1);
   CHECK(left[0].root_pid == 8);
+  REQUIRE(left[0].report.tests.size() == 2);
+  CHECK(left[0].report.tests[1].kept_bytes == 5);
+  CHECK(database().integer("SELECT count(*) FROM checkpoint_tests") == 2);
 }
 
 TEST_CASE_FIXTURE(KeptStore, "a store that is damaged while in use is set aside, and work goes on") {

@@ -3,6 +3,8 @@
 
 #include <cstdlib>
 
+#include "leakwatch.h"
+
 int main(int argc, char** argv) {
   // Property tests are the same on every run, unless the caller asks for another seed.
   setenv("RC_PARAMS", "seed=1 max_success=300", 0);

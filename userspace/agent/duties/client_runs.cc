@@ -62,8 +62,9 @@ void ClientRuns::finish(const Request& request) {
     return agent_.server.reply(request.client, fail("the run's command has not ended"));
   }
   run->state.description().exit_status = request.arguments.at("exit_status").get<int>();
-  agent_.runs.finish(run->key, [this, client = request.client](const auto& report) {
-    writer_.submit([report] { return report_json(*report); },
+  const bool with_tests = request.arguments.value("with_tests", true);
+  agent_.runs.finish(run->key, [this, with_tests, client = request.client](const auto& report) {
+    writer_.submit([=] { return with_tests ? report_json(*report) : report_json(without_tests(*report)); },
                    [this, client](std::string json) { agent_.server.reply(client, std::move(json)); });
   });
 }

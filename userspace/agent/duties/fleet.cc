@@ -92,6 +92,7 @@ void Fleet::publish() {
   metrics_.runs_memory_bytes = 0;
   for (const auto& [key, run] : agent_.runs.all()) metrics_.runs_memory_bytes += run->state.memory_bytes();
   if (exporter_) metrics_.spans_dropped += exporter_->take_dropped();
+  metrics_.host_events_lost = agent_.probes.losses_outside_runs();
   metrics_.settings_valid = agent_.duty<Supervision>()->settings_are_valid();
   metrics_.store_healthy = agent_.archive.is_healthy();
   metrics_.store_bytes = agent_.duty<Housekeeping>()->store_bytes();

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "agent/self_protection.h"
 #include "kernel/machine.h"
 #include "store/retention.h"
 
@@ -9,12 +10,29 @@ namespace leakwatch {
 namespace {
 
 constexpr Nanos kPruneInterval = 1min;
+constexpr Nanos kFirstSweep = 100ms;
 
 }  // namespace
 
+void Housekeeping::on_run_judged(const Report&) {
+  next_at_ = {};
+  sweep_at_ = {};
+  sweep_rest_ = kFirstSweep;
+}
+
 void Housekeeping::on_tick(Nanos now) {
+  // A run's report is held until its client has it, so the heap is swept again, ever more seldom.
+  if (now >= sweep_at_ && !agent_.runs.is_judging() && sweeper_.backlog() == 0) {
+    sweep_rest_ = std::min(2 * sweep_rest_, kPruneInterval);
+    sweep_at_ = now + sweep_rest_;
+    sweeper_.submit(return_free_memory);
+  }
   if (now < next_at_ || is_pruning_) return;
   next_at_ = now + kPruneInterval;
+  prune();
+}
+
+void Housekeeping::prune() {
   is_pruning_ = true;
   agent_.archive.submit([limits = agent_.settings.store](
                             Database& database) { return prune_store(database, limits, unix_now()); },

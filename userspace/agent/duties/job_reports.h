@@ -14,6 +14,7 @@ class JobReports : public Duty {
   void reply_once_stored(ClientId client, const Viewer& viewer, const std::string& job, int tries_left);
 
   Agent& agent_;
+  Worker writer_;
 };
 
 }  // namespace leakwatch

@@ -40,7 +40,10 @@ void OtherLibcs::examine_soon(int pid, std::optional<ProgramId> program, Nanos d
     if (sighting == Sighting::own_libc && program) on_own_libc_.insert(*program);
     if (sighting == Sighting::none_yet && program && delay < kLastLook) examine_soon(pid, program, delay * 2);
   };
-  agent_.loop.after(delay, [=, this] { worker_.submit([=, this] { return examine(pid); }, conclude); });
+  agent_.loop.after(delay, [=, this] {
+    if (has_ended(pid)) return conclude(Sighting::settled);  // as most have
+    worker_.submit([=, this] { return examine(pid); }, conclude);
+  });
 }
 
 OtherLibcs::Sighting OtherLibcs::examine(int pid) {

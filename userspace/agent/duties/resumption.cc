@@ -87,22 +87,32 @@ void Resumption::on_tick(Nanos now) {
   if (most_overdue) save(*most_overdue, progress_[most_overdue->key]);
 }
 
-void Resumption::save(const WatchedRun& run, Progress& progress) {
+void Resumption::save(const WatchedRun& run, const Progress& progress) {
   const Nanos began = monotonic_now();
-  const auto checkpoint =
-      std::make_shared<Checkpoint>(Checkpoint{agent_.runs.snapshot(run), run.settings, run.root_pid,
-                                              run.state.find_process(run.root_pid)->record.born_ns});
-  if (progress.earlier) prepend_earlier(checkpoint->report, *progress.earlier);
   is_saving_ = true;
+  const auto checkpoint = std::make_shared<Checkpoint>(
+      Checkpoint{{}, run.settings, run.root_pid, run.state.find_process(run.root_pid)->record.born_ns});
+  judge_.submit(
+      [checkpoint, judge = agent_.runs.snapshot(run), earlier = progress.earlier] {
+        checkpoint->report = judge();
+        if (earlier) prepend_earlier(checkpoint->report, *earlier);
+        return checkpoint;
+      },
+      [this, key = run.key, began](const auto& judged) { write(key, judged, began); });
+}
+
+void Resumption::write(RunKey key, const std::shared_ptr<const Checkpoint>& checkpoint, Nanos began) {
+  // A run that has ended meanwhile has its report, and must not be taken up again.
+  is_saving_ = progress_.contains(key);
+  if (!is_saving_) return;
   agent_.archive.submit([checkpoint](Database& database) { return save_checkpoint(database, *checkpoint); },
-                        [this, began, key = run.key, id = run.state.description().id](const Result<>& saved) {
+                        [this, key, began, id = checkpoint->report.run.id](const Result<>& saved) {
                           is_saving_ = false;
                           if (saved) spdlog::debug("run {} saved in progress", id);
-                          if (!progress_.contains(key)) return;
                           const Nanos now = monotonic_now();
-                          progress_[key].next_save_at =
-                              now + std::clamp<Nanos>((now - began) * kRestPerCheckpoint, kCheckpointInterval,
-                                                      2min);
+                          const Nanos rest = std::clamp<Nanos>((now - began) * kRestPerCheckpoint,
+                                                               kCheckpointInterval, 2min);
+                          if (progress_.contains(key)) progress_[key].next_save_at = now + rest;
                         });
 }
 

@@ -8,7 +8,7 @@ namespace leakwatch {
 // Saves each open run now and then, and goes on with those that a killed agent had saved.
 class Resumption : public Duty {
  public:
-  explicit Resumption(Agent& agent) : agent_(agent) {}
+  explicit Resumption(Agent& agent) : agent_(agent), judge_(agent.loop, "checkpoints") {}
 
   void on_start() override;
   void on_tick(Nanos now) override;
@@ -21,11 +21,13 @@ class Resumption : public Duty {
   };
 
   bool resume(const Checkpoint& checkpoint);
-  void save(const WatchedRun& run, Progress& progress);
+  void save(const WatchedRun& run, const Progress& progress);
+  void write(RunKey key, const std::shared_ptr<const Checkpoint>& checkpoint, Nanos began);
 
   Agent& agent_;
   std::map<RunKey, Progress> progress_;
   bool is_saving_ = false;
+  Worker judge_;
 };
 
 }  // namespace leakwatch

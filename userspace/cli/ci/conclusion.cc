@@ -51,6 +51,10 @@ Result<Conclusion> Conclusion::prepare(ConclusionOptions options) {
   return conclusion;
 }
 
+bool Conclusion::needs_tests() const {
+  return baseline_ || !options_.outputs.empty() || (!options_.no_github && is_on_github());
+}
+
 int Conclusion::draw(const Report& report, int command_status) const {
   std::optional<Report> news;
   std::vector<Block> standing;

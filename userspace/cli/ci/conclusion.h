@@ -28,6 +28,8 @@ class Conclusion {
   // Returns the exit status.
   int draw(const Report& report, int command_status) const;
 
+  // The summary and the gate do without them.
+  bool needs_tests() const;
   bool has_gate() const { return options_.gate.fail_on.has_value(); }
 
  private:

@@ -32,8 +32,10 @@ Result<> add_to_step_summary(const std::string& path, const Document& document) 
 
 }  // namespace
 
+bool is_on_github() { return github_variable("GITHUB_ACTIONS") == "true"; }
+
 void tell_github(const Report& report, const Document& document, Severity failing) {
-  if (github_variable("GITHUB_ACTIONS") != "true") return;
+  if (!is_on_github()) return;
   const std::string workspace = github_variable("GITHUB_WORKSPACE");
   print_to_stderr(github_annotations(report, failing, [&](const Finding& finding) {
     return source_place_of(finding, report.run.directory,

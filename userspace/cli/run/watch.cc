@@ -56,7 +56,9 @@ Result<int> watch_through(const std::string& socket_path, Suite& suite, const Wa
     (void)agent->ask("cancel", Json::object());
     return status;
   }
-  const auto report = agent->ask("finish", {{"exit_status", status}}).and_then(parse_report);
+  const auto report =
+      agent->ask("finish", {{"exit_status", status}, {"with_tests", conclusion.needs_tests()}})
+          .and_then(parse_report);
   return report ? conclusion.draw(*report, status)
                 : status_without_report(conclusion, report.error(), status);
 }

@@ -8,6 +8,7 @@ import warnings
 from gc import collect, isenabled
 from posix import O_RDONLY, access, close, getpid, read, sysconf
 from posix import open as open_file
+from resource import RUSAGE_SELF, getrusage
 from time import thread_time
 from typing import List
 from zlib import crc32
@@ -16,6 +17,7 @@ MAX_NAME_BYTES = 1000
 LEAST_GROWTH_BYTES = 16 << 20
 GROWTH_WORTH_TRIMMING_BYTES = 64 << 20
 PAGE_BYTES = sysconf("SC_PAGE_SIZE")
+FAULTS_WORTH_A_LOOK = LEAST_GROWTH_BYTES // (2 << 20)  # each may bring a huge page
 
 
 def mark(verb: str, name: str = "") -> None:
@@ -69,6 +71,7 @@ class Session:
     pid = getpid()
     first_bytes = 0
     collected_at_bytes = 0
+    look_at_faults = 0
     trimming_seconds = 0.0
     outcomes: List[str] = []  # of the running tests, outermost first
 
@@ -82,7 +85,12 @@ def trim_within_budget() -> None:
 
 
 def collect_if_grown() -> None:
+    faults = getrusage(RUSAGE_SELF).ru_minflt  # far cheaper than /proc
+    if faults < Session.look_at_faults:
+        return
     held = private_bytes()
+    is_large = held - Session.first_bytes >= GROWTH_WORTH_TRIMMING_BYTES
+    Session.look_at_faults = 0 if is_large else faults + FAULTS_WORTH_A_LOOK
     Session.collected_at_bytes = min(Session.collected_at_bytes, held)
     # A collection takes time in proportion to the heap, so a larger heap must grow more.
     enough = max(LEAST_GROWTH_BYTES, Session.collected_at_bytes // 8)
@@ -90,7 +98,7 @@ def collect_if_grown() -> None:
     if held - Session.collected_at_bytes >= enough and isenabled():
         collect_garbage()
         Session.collected_at_bytes = private_bytes()
-    elif held - Session.first_bytes >= GROWTH_WORTH_TRIMMING_BYTES:
+    elif is_large:
         trim_within_budget()
 
 
@@ -101,7 +109,8 @@ def finish() -> None:
 
 
 def begin_test(runner: str, name: str) -> None:
-    Session.pid = getpid()
+    if Session.pid != getpid():  # a forked worker counts its faults afresh
+        Session.pid, Session.look_at_faults = getpid(), 0
     Session.collected_at_bytes = Session.collected_at_bytes or private_bytes() or 1
     Session.first_bytes = Session.first_bytes or Session.collected_at_bytes
     Session.outcomes.append("passed")

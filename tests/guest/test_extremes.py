@@ -1,0 +1,60 @@
+"""What a host would not be put through: very many descriptors, and power cuts."""
+import json
+import random
+import re
+import subprocess
+import time
+
+import pytest
+
+from core_checks import NEIGHBOUR, WORKLOADS, check_counted_or_confessed, check_neighbour
+from qemu import LEAKWATCH, read_text
+
+SERVICE = f"""export PATH={LEAKWATCH.parent}:$PATH LEAKWATCH_STATE_DIR=/data/state LEAKWATCH_SOCKET=/run/socket
+    leakwatch agent 2>>agent.log & agent=$!
+    while [ ! -S /run/socket ]; do kill -0 $agent; sleep 0.1; done"""
+
+
+def add_storm(guest):
+    subprocess.run(["cc", "-O1", "-static", WORKLOADS / "storm.c", "-o", guest.out / "storm"], check=True)
+
+
+@pytest.mark.long
+def test_200_000_descriptors_are_counted_or_confessed(boot):
+    guest = boot(ram_mb=1024)
+    add_storm(guest)
+    job = guest.run(f"""{SERVICE}
+        ulimit -n 250000
+        leakwatch run --json storm.json -- ./storm handles 200000 2>summary & storm=$!
+        leakwatch run --json neighbour.json -- bash -c '{NEIGHBOUR}'
+        wait $storm; grep VmHWM /proc/$agent/status""", timeout=900)
+    storm, neighbour = (json.loads((guest.out / f"{run}.json").read_text()) for run in ("storm", "neighbour"))
+    print(read_text(guest.out / "summary"), job.stdout)
+    check_neighbour(neighbour)
+    check_counted_or_confessed(storm, read_text(guest.out / "summary"), "handles_left", 200_000)
+    assert int(job.stdout.split()[-2]) < 256 << 10
+
+
+@pytest.mark.long
+def test_twenty_power_cuts_lose_nothing_committed(boot, tmp_path):
+    chance, told = random.Random(20), set()
+    for cuts in range(21):
+        guest = boot(ram_mb=512, disk=tmp_path / "disk")
+        add_storm(guest)
+        job = guest.start(f"""{SERVICE}
+            leakwatch runs --json >runs.json; ls /data/state >files
+            for client in 1 2; do
+              while true; do leakwatch run --no-inject -- ./storm markers 300 >/dev/null; done &
+            done""")
+        guest.wait_until(lambda: "leakwatch report" in job.stderr)
+        stored = {run["id"]: run for run in json.loads((guest.out / "runs.json").read_text())}
+        assert told <= stored.keys() and "damaged" not in read_text(guest.out / "files")
+        if cuts == 20:
+            break
+        time.sleep(chance.uniform(0, 3))
+        guest.cut_power()
+        told |= set(re.findall(r"leakwatch report (\w+)", job.stderr))
+
+    check = "import sqlite3; print(*sqlite3.connect('/data/state/leakwatch.db').execute('PRAGMA integrity_check'))"
+    assert guest.run(f'python3 -c "{check}"').stdout == "('ok',)\n"
+    print(f"20 power cuts: all {len(told)} runs that a client was told of are among {len(stored)} stored")
