@@ -108,7 +108,7 @@ def test_a_leak_is_named_before_the_swap_and_the_kill_is_recorded(stage):
     assert incident["scope"] == "host" and culprit_tests(record) == ["test_reconnect"]
     (culprit,), (victim,) = incident["culprits"], incident["victims"]
     assert (culprit["program"], culprit["title"]) == ("/run/bin/actor", "worker")
-    assert {"pattern": "file /dev/zero", "count": 7} in culprit["handles"]
+    assert {"pattern": "device /dev/zero", "count": 7} in culprit["handles"]
     assert victim["command"].startswith("model-server score") and victim["killed_by"] == "kernel"
     assert victim["test"] is None and incident["trigger"]["pid"] > 0
     assert {test["name"] for test in record["tests"]} == {"tidy", "test_reconnect"}

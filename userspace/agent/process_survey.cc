@@ -35,11 +35,6 @@ std::vector<std::string> read_process_words(int pid, std::string_view name) {
 
 std::vector<std::string> read_arguments(int pid) { return read_process_words(pid, "cmdline"); }
 
-std::string masked_command(std::span<const std::string> arguments) {
-  return shorten(repair_utf8(fmt::format("{}", fmt::join(mask_secrets(arguments), " "))),
-                 kLongestSurveyedText);
-}
-
 Ruling rule_on_process(int pid, unsigned uid, std::span<const DiscoveryRule> rules) {
   if (rules.empty()) return Ruling::none;
   const bool by_name =

@@ -22,7 +22,6 @@ struct ProcessSurvey {
 };
 
 std::vector<std::string> read_arguments(int pid);
-std::string masked_command(std::span<const std::string> arguments);
 
 Ruling rule_on_process(int pid, unsigned uid, std::span<const DiscoveryRule> rules);
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -12,6 +11,7 @@
 #include "judge/findings/gate.h"
 #include "kernel/files.h"
 #include "kernel/machine.h"
+#include "kernel/spawn.h"
 #include "store/store.h"
 
 namespace leakwatch {
@@ -36,25 +36,11 @@ std::vector<std::string> private_agent_words(const std::string& socket_path, boo
 
 // The agent gets none of the suite's descriptors but stderr: a pipe that it held would stay open.
 Result<int> spawn_and_wait(std::vector<std::string> words, int output) {
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, argv.front(), &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return fail_errno("cannot start " + words.front(), error);
-
-  int status = 0;
-  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-  }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return spawn({.words = std::move(words), .output = output}).map([](pid_t pid) {
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
+    return shell_status(status);
+  });
 }
 
 void redirect_to_null(int fd) {

@@ -6,10 +6,29 @@
 
 #include "codec/declare.h"
 #include "model/names.h"
-#include "model/result.h"
+#include "model/units.h"
 
 // One JSON spelling of the model serves reports, the socket and the store: a field's name is its
 // key. A missing key keeps its default and an unknown one is ignored, so that formats can grow.
+
+namespace leakwatch {
+
+// The library would wrap or truncate a number that does not fit. Figures are also kept small enough
+// to be added up.
+template <typename T>
+T checked_value(const Json& json) {
+  if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) {
+    const auto number = json.get<double>();
+    const bool is_id = std::is_same_v<T, std::uint64_t> && json.is_number_unsigned();
+    const bool fits = std::abs(number) <= static_cast<double>(kLargestFigure) &&
+                      number >= static_cast<double>(std::numeric_limits<T>::lowest()) &&
+                      number <= static_cast<double>(std::numeric_limits<T>::max());
+    if (!fits && !is_id) throw std::invalid_argument(json.dump() + " is out of range");
+  }
+  return json.get<T>();
+}
+
+}  // namespace leakwatch
 
 template <typename T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -17,7 +36,7 @@ struct nlohmann::adl_serializer<std::optional<T>> {
     json = value ? nlohmann::json(*value) : nlohmann::json();
   }
   static void from_json(const nlohmann::json& json, std::optional<T>& value) {
-    value = json.is_null() ? std::nullopt : std::optional<T>(json.get<T>());
+    value = json.is_null() ? std::nullopt : std::optional<T>(leakwatch::checked_value<T>(json));
   }
 };
 
@@ -37,7 +56,7 @@ namespace leakwatch {
 template <typename T>
 void read_field(const Json& json, const char* key, T& field) {
   if (!json.is_object()) throw std::invalid_argument(std::string("expected an object with '") + key + "'");
-  if (const auto found = json.find(key); found != json.end()) field = found->template get<T>();
+  if (const auto found = json.find(key); found != json.end()) field = checked_value<T>(*found);
 }
 
 // Never throws: bytes that are not UTF-8 are replaced.

@@ -51,8 +51,8 @@ void RunState::set_program(LiveProcess& process, const Program& program) {
   process.program = program;
   process.record.program = program.path;
   process.record.title = program.title;
-  const std::string command = fmt::format("{}", fmt::join(mask_secrets(program.arguments), " "));
-  process.record.command = command.empty() ? program.path : shorten(command, kMaxCommandLength);
+  process.record.command =
+      program.arguments.empty() ? program.path : masked_command(program.arguments, kMaxCommandLength);
   if (auto* child = process.as_child()) child->program = program.path;
 }
 

@@ -117,7 +117,7 @@ HostMemory HostMemoryReader::read(Nanos now) {
       .refaulted_bytes = pages_refaulted * page_bytes()};
   if (const auto stalled = stalled_microseconds(pressure_.read()))
     sample.stalled = std::chrono::microseconds(*stalled);
-  return {sample, swap_total_bytes_, kib.shmem * kKiB, kernel};
+  return {sample, swap_total_bytes_, kernel};
 }
 
 void HostMemoryReader::read_tunables() {

@@ -12,7 +12,6 @@ namespace leakwatch {
 struct HostMemory {
   MemorySample sample;
   Bytes swap_total_bytes = 0;
-  Bytes shared_bytes = 0;  // tmpfs and shared memory
   Bytes kernel_bytes = 0;  // what the kernel holds and cannot drop
 };
 

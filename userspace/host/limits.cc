@@ -12,10 +12,6 @@ bool is_about_full(const Limit& limit) { return limit.used >= limit.most - limit
 
 }  // namespace
 
-std::optional<Limit> LimitReader::descriptors_of(int pid) const {
-  return rlimit_of(pid, LimitKind::descriptors, "Max open files");
-}
-
 std::optional<Limit> LimitReader::tightest_pids_max(int pid) const {
   std::optional<Limit> tightest;
   for (const Cgroup& group : pids_.above(pid)) {
@@ -42,7 +38,7 @@ std::optional<Limit> LimitReader::fork_limit(int pid) const {
     if (host && is_about_full(*host)) return host;
   }
   // The kernel does not show a user's count, but it cannot exceed the host's.
-  auto user = rlimit_of(pid, LimitKind::user_processes, "Max processes");
+  auto user = process_rlimit_of(pid);
   return user && (!group || user->most <= std::max(threads, group->most)) ? user : group;
 }
 
@@ -56,13 +52,14 @@ std::optional<Limit> LimitReader::inotify_watches() const {
   return sysctl(LimitKind::inotify_watches, "fs/inotify/max_user_watches");
 }
 
-std::optional<Limit> LimitReader::rlimit_of(int pid, LimitKind kind, std::string_view row) const {
+std::optional<Limit> LimitReader::process_rlimit_of(int pid) const {
+  constexpr std::string_view kRow = "Max processes";
   PolledFile file(fmt::format("{}/proc/{}/limits", root_, pid));
   const std::string_view table = file.read();
-  const std::size_t at = table.find(row);
+  const std::size_t at = table.find(kRow);
   const auto soft =
-      at == std::string_view::npos ? std::nullopt : leading_number(table.substr(at + row.size()));
-  return soft ? std::optional(Limit{kind, *soft}) : std::nullopt;
+      at == std::string_view::npos ? std::nullopt : leading_number(table.substr(at + kRow.size()));
+  return soft ? std::optional(Limit{LimitKind::user_processes, *soft}) : std::nullopt;
 }
 
 std::optional<Limit> LimitReader::sysctl(LimitKind kind, const char* path) const {

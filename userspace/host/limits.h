@@ -14,9 +14,6 @@ class LimitReader {
  public:
   explicit LimitReader(std::string root = {}) : root_(root), pids_("pids", std::move(root)) {}
 
-  // The soft RLIMIT_NOFILE. What is in use is left at 0.
-  std::optional<Limit> descriptors_of(int pid) const;
-
   // The pids.max above the process that has the least room.
   std::optional<Limit> tightest_pids_max(int pid) const;
 
@@ -28,7 +25,7 @@ class LimitReader {
   std::optional<Limit> inotify_watches() const;
 
  private:
-  std::optional<Limit> rlimit_of(int pid, LimitKind kind, std::string_view row) const;
+  std::optional<Limit> process_rlimit_of(int pid) const;
   std::optional<Limit> sysctl(LimitKind kind, const char* path) const;
 
   std::string root_;

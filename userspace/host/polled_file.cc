@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kFirstBufferBytes = 512;
 constexpr std::size_t kMaxPolledBytes = 16 << 20;
+constexpr std::int64_t kAsGoodAsUnlimited = std::int64_t{1} << 46;
 
 }  // namespace
 
@@ -49,7 +50,7 @@ std::optional<std::int64_t> leading_number(std::string_view text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t")));
   std::int64_t value = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) return std::nullopt;
-  return value;
+  return std::clamp<std::int64_t>(value, 0, kAsGoodAsUnlimited);
 }
 
 std::optional<std::int64_t> stalled_microseconds(std::string_view pressure) {

@@ -37,7 +37,8 @@ struct WantedField {
 // Reads lines of the form "key 12" or "key: 12 kB". A value whose key is missing is left as it was.
 void read_fields(std::string_view text, std::initializer_list<WantedField> fields);
 
-// The number at the start of `text`, after any blanks.
+// The number at the start of `text`, after any blanks. It is capped, so that as a count of pages it
+// can be turned into bytes.
 std::optional<std::int64_t> leading_number(std::string_view text);
 
 // The total of the "some" line of a pressure file, in microseconds.

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "host/polled_file.h"
 #include "model/fd.h"
 #include "model/text.h"
 
@@ -13,19 +14,28 @@ namespace {
 
 constexpr std::size_t kCommandBytesRead = 4096;
 
-// A link reads "/a/path", "pipe:[12]" or "anon_inode:[eventfd]".
+// A link reads "/a/path", "socket:[12]", "anon_inode:[eventfd]" or "anon_inode:inotify".
 Handle handle_of_link(std::string_view link) {
-  if (link.starts_with('/')) return {"file", repair_utf8(link)};
+  constexpr std::string_view kDeleted = " (deleted)";
   constexpr std::string_view kAnonymous = "anon_inode:";
+  if (link.starts_with('/')) {
+    if (link.ends_with(kDeleted))
+      return {"deleted file", repair_utf8(link.substr(0, link.size() - kDeleted.size()))};
+    return {link.starts_with("/dev/") && !link.starts_with("/dev/shm/") ? "device" : "file",
+            repair_utf8(link)};
+  }
   if (link.starts_with(kAnonymous)) link.remove_prefix(kAnonymous.size());
   if (link.starts_with('[')) link.remove_prefix(1);
-  return {repair_utf8(link.substr(0, link.find_first_of(":]")))};
+  const auto inode = leading_number(link.substr(link.find('[') + 1));
+  return {repair_utf8(link.substr(0, link.find_first_of(":]"))),
+          {},
+          static_cast<std::uint64_t>(inode.value_or(0))};
 }
 
 }  // namespace
 
-Program read_program(int pid, const std::string& root) {
-  const std::string folder = fmt::format("{}/proc/{}/", root, pid);
+Program read_program(int pid) {
+  const std::string folder = fmt::format("/proc/{}/", pid);
   std::error_code ignored;
   Program program{.path = std::filesystem::read_symlink(folder + "exe", ignored)};
   std::string words(kCommandBytesRead, '\0');
@@ -36,10 +46,10 @@ Program read_program(int pid, const std::string& root) {
   return program;
 }
 
-std::vector<Handle> read_open_handles(int pid, std::size_t most, const std::string& root) {
+std::vector<Handle> read_open_handles(int pid, std::size_t most) {
   std::vector<Handle> handles;
   std::error_code error;
-  std::filesystem::directory_iterator entry(fmt::format("{}/proc/{}/fd", root, pid), error);
+  std::filesystem::directory_iterator entry(fmt::format("/proc/{}/fd", pid), error);
   for (; !error && entry != end(entry) && handles.size() < most; entry.increment(error)) {
     std::error_code closed;
     const std::string link = std::filesystem::read_symlink(entry->path(), closed);

@@ -10,9 +10,9 @@
 namespace leakwatch {
 
 // Its path and arguments, as raw bytes.
-Program read_program(int pid, const std::string& root = {});
+Program read_program(int pid);
 
 // The first `most` of its descriptors.
-std::vector<Handle> read_open_handles(int pid, std::size_t most, const std::string& root = {});
+std::vector<Handle> read_open_handles(int pid, std::size_t most);
 
 }  // namespace leakwatch

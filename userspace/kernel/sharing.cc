@@ -18,7 +18,9 @@ std::optional<SharingMeasured> parse_smaps_rollup(std::string_view text) {
   std::map<std::string_view, Bytes> sizes;
   for (const std::string_view line : split(text, '\n')) {
     const auto words = split(line, ' ');
-    if (words.size() == 3) sizes[words[0]] = parse_integer<Bytes>(words[1]).value_or(0) * kKiB;
+    if (words.size() == 3)
+      sizes[words[0]] =
+          std::clamp<Bytes>(parse_integer<Bytes>(words[1]).value_or(0), 0, kLargestFigure / kKiB) * kKiB;
   }
   if (!sizes.contains("Anonymous:")) return std::nullopt;
   // A page shared by two or more adds at most half of itself to the proportional size.

@@ -12,7 +12,7 @@
 namespace leakwatch {
 namespace {
 
-constexpr double kLargestQuantity = 4e18;  // stays inside int64
+constexpr double kMostNanos = 4e18;  // stays inside int64
 
 struct Quantity {
   double number = 0;
@@ -69,7 +69,8 @@ Result<Bytes> parse_size(std::string_view text) {
     return fail(fmt::format("'{}' is not a size", printable(text)), "write it like 400M or 1.5 GiB");
   }
   const double bytes = quantity->number * *scale;
-  if (bytes > kLargestQuantity) return fail(fmt::format("the size '{}' is too large", printable(text)));
+  if (bytes > static_cast<double>(kLargestFigure))
+    return fail(fmt::format("the size '{}' is too large", printable(text)));
   return static_cast<Bytes>(bytes);
 }
 
@@ -84,7 +85,7 @@ Result<Nanos> parse_duration(std::string_view text) {
     }
     nanos += quantity->number * *scale;
   } while (!rest.empty());
-  if (nanos > kLargestQuantity) return fail(fmt::format("the duration '{}' is too long", printable(text)));
+  if (nanos > kMostNanos) return fail(fmt::format("the duration '{}' is too long", printable(text)));
   return Nanos(std::llround(nanos));
 }
 

@@ -1,1 +1,1 @@
-leakwatch_layer(notify USES model codec settings PkgConfig::libcurl PkgConfig::prometheus-cpp-pull Threads::Threads)
+leakwatch_layer(notify USES model codec settings kernel PkgConfig::libcurl PkgConfig::prometheus-cpp-pull Threads::Threads)

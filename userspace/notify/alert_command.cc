@@ -2,15 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <sysexits.h>
 
 #include <csignal>
 #include <thread>
 
-#include "model/fd.h"
+#include "kernel/spawn.h"
 #include "model/text.h"
 #include "notify/payloads.h"
 
@@ -34,48 +32,6 @@ std::vector<std::string> alert_environment(const Notice& notice) {
       variables.emplace_back(variable);
   }
   return variables;
-}
-
-std::vector<char*> null_ended(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-// A file rather than a pipe, so that a command that does not read cannot block the writer.
-Result<Fd> input_file(const std::string& text) {
-  Fd file(::memfd_create("alert", MFD_CLOEXEC));
-  if (!file || ::pwrite(file.get(), text.data(), text.size(), 0) < 0)
-    return fail_errno("cannot prepare its input");
-  return file;
-}
-
-// In a process group of its own, with the default signals. Its output is kept out of a watched job's.
-Result<pid_t> spawn_alert_command(std::vector<std::string> command, std::vector<std::string> environment,
-                                  const Fd& input) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, input.get(), STDIN_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  posix_spawnattr_t options;
-  posix_spawnattr_init(&options);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&options, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&options, &signals);
-  posix_spawnattr_setflags(&options, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t pid = 0;
-  const int error = ::posix_spawnp(&pid, command.front().c_str(), &files, &options,
-                                   null_ended(command).data(), null_ended(environment).data());
-  posix_spawnattr_destroy(&options);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) return fail_errno("cannot start " + command.front(), error);
-  return pid;
 }
 
 // The service is exempt from the OOM killer, and the command would inherit that.
@@ -106,8 +62,11 @@ Attempt await_alert_command(pid_t pid, const std::stop_token& stop, Nanos time_l
 
 Attempt run_alert_command(const std::vector<std::string>& command, const Notice& notice,
                           const std::stop_token& stop, Nanos time_limit) {
-  const auto pid = input_file(webhook_payload(notice) + "\n").and_then([&](const Fd& input) {
-    return spawn_alert_command(command, alert_environment(notice), input);
+  const auto pid = file_holding(webhook_payload(notice) + "\n").and_then([&](const Fd& input) {
+    return spawn({.words = command,
+                  .environment = alert_environment(notice),
+                  .input = input.get(),
+                  .in_own_session = true});
   });
   if (!pid) {
     const int code = pid.error().code;

@@ -22,4 +22,7 @@ std::string mask_secrets(std::string_view text);
 // The same for separate words, where a secret may hold spaces.
 std::vector<std::string> mask_secrets(std::span<const std::string> argv);
 
+// The words as one line that is fit to store: masked, in UTF-8, and of at most `limit` characters.
+std::string masked_command(std::span<const std::string> argv, std::size_t limit = 2000);
+
 }  // namespace leakwatch

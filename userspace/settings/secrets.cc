@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -149,6 +151,10 @@ std::vector<std::string> mask_secrets(std::span<const std::string> argv) {
     previous = word;
   }
   return masked;
+}
+
+std::string masked_command(std::span<const std::string> argv, std::size_t limit) {
+  return shorten(repair_utf8(fmt::format("{}", fmt::join(mask_secrets(argv), " "))), limit);
 }
 
 }  // namespace leakwatch

@@ -1,2 +1,2 @@
-leakwatch_layer(symbolize USES model codec PkgConfig::libdw PkgConfig::libelf)
+leakwatch_layer(symbolize USES model codec kernel PkgConfig::libdw PkgConfig::libelf)
 target_include_directories(symbolize PUBLIC ${PROJECT_SOURCE_DIR})

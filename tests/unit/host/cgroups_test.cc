@@ -1,5 +1,4 @@
 #include <doctest/doctest.h>
-#include <sys/resource.h>
 
 #include "host/cgroup_memory.h"
 #include "host/fake_root.h"
@@ -126,10 +125,9 @@ TEST_CASE("limits: a refused fork is put down to the limit that is full") {
   CHECK(limits.fork_limit(7)->cgroup == "/ci");
 }
 
-TEST_CASE("limits: a real process's descriptor limit") {
-  rlimit own{};
-  REQUIRE(::getrlimit(RLIMIT_NOFILE, &own) == 0);
-  CHECK(LimitReader().descriptors_of(::getpid())->most == static_cast<std::int64_t>(own.rlim_cur));
+TEST_CASE("a figure that is too large to be real is capped before any sum") {
+  CHECK(leading_number("9223372036854775807") == std::int64_t{1} << 46);
+  CHECK(leading_number("-5") == 0);
 }
 
 }  // namespace

@@ -39,4 +39,10 @@ TEST_CASE("figures are written for people") {
   CHECK(count_of(1234567, "process") == "1,234,567 processes");
 }
 
+TEST_CASE("no size or time is too large to reckon with") {
+  CHECK_FALSE(parse_size("3000000T"));
+  CHECK(from_seconds(1e300) == from_seconds(4e9));
+  CHECK(from_seconds(-1e300) < 0s);
+}
+
 }  // namespace leakwatch

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include "codec/json.h"
+#include "codec/report.h"
 #include "model/text.h"
 #include "render/read_report.h"
 
@@ -42,6 +44,25 @@ TEST_CASE("a report that is cut anywhere is called cut short") {
     CAPTURE(length);
     REQUIRE(refusal(text.substr(0, length)).starts_with("is cut short"));
   }
+}
+
+TEST_CASE("a number that its field cannot hold is refused by name") {
+  for (const std::string field : {R"("kept_bytes": 8e76)", R"("kept_bytes": -9223372036854775807)",
+                                  R"("pid": 4294967297)", R"("parent": 1e10)", R"("seconds": 1e300)"}) {
+    CHECK(contains(refusal(R"({"tests": [{"name": "t", )" + field + "}]}"),
+                   field.substr(0, field.find(':')) + " of a test"));
+  }
+}
+
+TEST_CASE("a test's row is the same JSON as its tree") {
+  Test test = small_report().tests.front();
+  test.seconds = 1e-7;
+  test.start_seconds = 3;
+  test.kept_bytes = -5;
+  test.finished = true;
+  std::string row;
+  append_json(row, test);
+  CHECK(dump(Json::parse(row)) == dump(test));
 }
 
 TEST_CASE("a foreign file is called what it is") {

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "judge/findings/gate.h"
+#include "kernel/spawn.h"
 #include "wire/address.h"
 
 namespace leakwatch {
@@ -48,10 +49,7 @@ void Suite::become_command(int agent, const std::string& socket_path, int channe
     _exit(kStatusCannotWatch);
 
   for (const auto& [name, value] : variables_) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> argv;
-  argv.reserve(command_.size() + 1);
-  for (std::string& word : command_) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = null_ended(command_);
   if (ignore_children_) signal(SIGCHLD, SIG_IGN);
   relay_.restore_mask();
   execvp(argv.front(), argv.data());
@@ -81,7 +79,7 @@ int Suite::wait(int agent_fd, const std::function<bool()>& on_agent) {
     relay_.relay_to(pid_);
   }
   pid_ = -1;
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return shell_status(status);
 }
 
 }  // namespace leakwatch

@@ -25,8 +25,7 @@ namespace {
 Result<WatchRequest> prepare_request(const RunOptions& options) {
   return load_project_settings().map([&](RunSettings project) {
     std::error_code ignored;
-    const std::string command = fmt::format("{}", fmt::join(mask_secrets(options.command), " "));
-    return WatchRequest{shorten(repair_utf8(command), 2000),
+    return WatchRequest{masked_command(options.command),
                         repair_utf8(std::filesystem::current_path(ignored).string()), own_job(),
                         with_flags(std::move(project), options.guards)};
   });

@@ -99,6 +99,17 @@ std::string folder_pattern_of(std::string_view type, std::string_view target) {
                      extension_of(base_name(target)));
 }
 
+std::vector<HandleGroup> group_handles(const std::vector<Handle>& handles, std::size_t most) {
+  std::map<std::string, std::int64_t> counts;
+  for (const Handle& handle : handles) ++counts[pattern_of(handle.kind, handle.target)];
+  std::vector<HandleGroup> groups;
+  groups.reserve(counts.size());
+  for (const auto& [pattern, count] : counts) groups.push_back({pattern, count});
+  std::ranges::stable_sort(groups, std::greater(), &HandleGroup::count);
+  groups.resize(std::min(groups.size(), most));
+  return groups;
+}
+
 std::string test_family(std::string_view name) {
   const std::string module = test_module(name);
   const std::string_view own = name.substr(module.size());

@@ -4,6 +4,9 @@
 #include <string_view>
 
 // Things with one cause differ in their details. These fold the details away.
+#include "model/event.h"
+#include "model/incident.h"
+
 namespace leakwatch {
 
 // "file /tmp/pytest-of-ci/*/state.db", "tcp client 127.0.0.1:*", "thread worker-*".
@@ -11,6 +14,9 @@ std::string pattern_of(std::string_view type, std::string_view target);
 
 // The same for all files of one folder and extension. Empty where that would say too little.
 std::string folder_pattern_of(std::string_view type, std::string_view target);
+
+// The `most` commonest patterns, commonest first.
+std::vector<HandleGroup> group_handles(const std::vector<Handle>& handles, std::size_t most);
 
 // A test's name without its parameters and numbers: one function, however often it runs.
 std::string test_family(std::string_view name);

@@ -2,13 +2,12 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
 
+#include "kernel/spawn.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -24,47 +23,22 @@ struct Worker {
   Fd output;
 };
 
-Result<pid_t> spawn_worker(int input, int output, const std::vector<int>& inherited) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  for (const int fd : inherited) posix_spawn_file_actions_adddup2(&actions, fd, fd);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  const char* const arguments[] = {"leakwatch", kWorkerCommand, nullptr};
-  char* const no_environment[] = {nullptr};
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes,
-                                const_cast<char* const*>(arguments), no_environment);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return fail_errno("cannot start the symbolizer", error);
-  return pid;
-}
-
 Result<Worker> start_worker(const WorkerJob& job) {
-  const std::string bytes = encode_job(job);
-  const Fd input(memfd_create("job", MFD_CLOEXEC));
+  const auto input = file_holding(encode_job(job));
   int ends[2];
-  if (pwrite(input.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes) ||
-      pipe2(ends, O_CLOEXEC) != 0) {
-    return fail_errno("cannot prepare the symbolizer's job");
-  }
+  if (!input || pipe2(ends, O_CLOEXEC) != 0) return fail_errno("cannot prepare the symbolizer's job");
   Fd output(ends[0]);
   const Fd its_output(ends[1]);
-  return spawn_worker(input.get(), its_output.get(), descriptors_of(job)).map([&](pid_t pid) {
-    return Worker{Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))), std::move(output)};
-  });
+  const auto pid = spawn({.words = {"leakwatch", kWorkerCommand},
+                          .path = "/proc/self/exe",
+                          .environment = std::vector<std::string>(),
+                          .input = input->get(),
+                          .output = its_output.get(),
+                          .errors = Spawn::kNull,
+                          .inherited = descriptors_of(job),
+                          .in_own_session = true});
+  if (!pid) return fail_errno("cannot start the symbolizer", pid.error().code);
+  return Worker{Fd(static_cast<int>(syscall(SYS_pidfd_open, *pid, 0))), std::move(output)};
 }
 
 bool readable_before(const Fd& fd, Deadline deadline) {

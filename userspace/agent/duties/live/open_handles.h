@@ -19,8 +19,6 @@ class OpenHandleCount {
   std::vector<HandleGroup> take() const;
 
  private:
-  std::string pattern_of_link(std::string_view link) const;
-
   std::vector<Identity> processes_;
   std::map<std::uint64_t, Handle> known_;  // by inode: /proc does not tell a socket's peer
 };
