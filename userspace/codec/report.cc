@@ -16,9 +16,7 @@ namespace {
 template <typename Field>
 void append_field(std::string& text, std::string_view opening, const Field& field) {
   text += opening;
-  if constexpr (std::is_floating_point_v<Field>) {
-    fmt::format_to(std::back_inserter(text), "{:#}", field);
-  } else if constexpr (std::is_integral_v<Field>) {
+  if constexpr (std::is_arithmetic_v<Field>) {
     text += fmt::to_string(field);
   } else {
     text += dump(field);

@@ -30,13 +30,13 @@ class SummaryWriter {
  public:
   SummaryWriter(const Report& report, bool colour) : report_(report), run_(report.run), colour_(colour) {}
 
-  std::string write() {
+  std::string write(std::string_view postscript) {
     add_heading();
     add_caveats();
-    if (run_.verdict != Verdict::clean) add_findings();
+    if (run_.verdict != Verdict::clean) add_findings(std::ranges::count(postscript, '\n'));
     std::string text;
     for (const std::string& line : lines_) text.append(line).append("\n");
-    return text;
+    return text.append(postscript);
   }
 
  private:
@@ -87,13 +87,13 @@ class SummaryWriter {
     }
   }
 
-  void add_findings() {
+  void add_findings(std::size_t lines_after) {
     const auto& findings = report_.findings;
     const auto weighty =
         std::ranges::count_if(findings, [](const Finding& f) { return f.severity > Severity::note; });
     const std::size_t wanted = weighty > 0 ? weighty : findings.size();
     std::size_t shown = 0;
-    for (; shown < wanted && lines_.size() + kLinesPerFinding + 1 <= kSummaryLines; ++shown)
+    for (; shown < wanted && lines_.size() + kLinesPerFinding + 1 + lines_after <= kSummaryLines; ++shown)
       add_finding(findings[shown]);
     if (shown < wanted)
       lines_.push_back(fmt::format("  and {} more in the report", format_count(wanted - shown)));
@@ -131,7 +131,9 @@ class SummaryWriter {
 
 }  // namespace
 
-std::string run_summary(const Report& report, bool colour) { return SummaryWriter(report, colour).write(); }
+std::string run_summary(const Report& report, bool colour, std::string_view postscript) {
+  return SummaryWriter(report, colour).write(postscript);
+}
 
 std::string sparkline(const std::vector<Point>& timeline, int width) {
   static constexpr std::array kBlocks{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};

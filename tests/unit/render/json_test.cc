@@ -62,7 +62,7 @@ TEST_CASE("a test's row is the same JSON as its tree") {
   test.finished = true;
   std::string row;
   append_json(row, test);
-  CHECK(dump(Json::parse(row)) == dump(test));
+  CHECK(Json::parse(row) == Json(test));
 }
 
 TEST_CASE("a foreign file is called what it is") {

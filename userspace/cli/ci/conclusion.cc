@@ -67,7 +67,7 @@ int Conclusion::draw(const Report& report, int command_status) const {
   Document document = describe_report(judged, Medium::paper);
   document.blocks.insert(document.blocks.begin(), standing.begin(), standing.end());
 
-  print_to_stderr(run_summary(judged, wants_colour(STDERR_FILENO)) + as_text({.blocks = standing}));
+  print_to_stderr(run_summary(judged, wants_colour(STDERR_FILENO), as_text({.blocks = standing})));
   for (const auto& [format, path] : options_.outputs) {
     // JSON is the record, and may be the next baseline, so it has every finding as it is.
     const auto content = format == Format::markdown
