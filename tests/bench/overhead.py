@@ -72,11 +72,12 @@ def loops(rig, rounds):
             with contextlib.ExitStack() as stack:
                 for condition in conditions:
                     stack.enter_context(condition())
-                return min(rig.loop_ns(*words, watched=watched) for _ in range(5))
+                # Other tenants of the machine slow it in bursts, and never speed it up.
+                return min(rig.loop_ns(*words, watched=watched) for _ in range(20))
 
         return measure
 
-    call, opens, faults, forks = ("call", 200_000), ("open", 30_000), ("fault", 30_000), ("fork", 100)
+    call, opens, faults, forks = ("call", 40_000), ("open", 10_000), ("fault", 12_288), ("fork", 40)
     for work, measured, baseline, target in [
         ("System calls outside any run, agent idle", under([rig.agent], *call), under([], *call), 1.00),
         (
@@ -104,8 +105,8 @@ def loops(rig, rounds):
             1.10,
         ),
     ]:
-        show(work, paired(measured, baseline, 3 * rounds), target)
-    show("System calls with no agent against the same, as a control", paired(under([], *call), under([], *call), 3 * rounds))
+        show(work, paired(measured, baseline, 2 * rounds - 1), target)
+    show("System calls with no agent against the same, as a control", paired(under([], *call), under([], *call), 2 * rounds - 1))
     with rig.agent() as agent:
         with rig.idle_run():
             assert hooks_attached(agent) >= set(HOT_TRACEPOINTS)

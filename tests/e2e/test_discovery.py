@@ -8,7 +8,9 @@ from harness import PYTEST, wait_until
 from service import LEAKY, PAUSING, Service, as_user, blamed, names_in, start_paused
 
 ALL_OF_LEAKY = ["test_tidy", "test_leaks[0]", "test_leaks[1]", "test_leaks[2]"]
-DISGUISED = "import sys, pytest; sys.exit(pytest.main(['-q', '-p', 'no:cacheprovider', *sys.argv[1:]]))"
+# It is found only at its first test, so it stays until the agent has had time to look at it.
+DISGUISED = ("import sys, pytest; status = pytest.main(['-q', '-p', 'no:cacheprovider', *sys.argv[1:]]); "
+             "sys.stdin.read(); sys.exit(status)")
 
 
 @pytest.fixture
@@ -38,7 +40,10 @@ def test_a_plain_run_is_found_with_its_job_and_no_secret(project, service):
 def test_pytest_is_found_whatever_it_is_called(project, service, workers):
     service.start()
     shutil.copy("/usr/bin/python3", project.path / "deploy")
-    assert project.call("./deploy", "-c", DISGUISED, *workers).returncode == 0
+    suite = project.start("./deploy", "-c", DISGUISED, *workers, stdin=subprocess.PIPE)
+    service.wait_for_log(f"found: process {suite.pid},")
+    suite.communicate()
+    assert suite.returncode == 0
     report = service.report()
     assert sorted(names_in(report)) == sorted(ALL_OF_LEAKY)
     assert blamed(report) == {"test_leaks"}
@@ -125,13 +130,16 @@ def test_pytest_is_found_in_a_container_with_its_own_glibc(project, service):
     libc = "usr/lib/x86_64-linux-gnu/libc.so.6"
     shutil.copy(f"/{libc}", project.base)
     project.write(".leakwatch.yaml", "allow: [{test: '*tidy', reason: shows that this file was read}]")
-    entered = project.call("unshare", "--mount", "--pid", "--fork", "sh", "-ec", f"""
+    entered = project.start("unshare", "--mount", "--pid", "--fork", "sh", "-ec", f"""
         mkdir ../root; mount -t tmpfs root ../root; cd ../root
         mkdir usr dev proc tmp src; ln -s usr/lib usr/lib64 .
         mount --bind -o ro /usr usr; mount --rbind /dev dev; mount -t proc proc proc
         mount --bind ../project src; mount --bind ../libc.so.6 {libc}
-        chroot . /usr/bin/env -C /src /usr/bin/python3 -c "$0" -o name={service.word}""", DISGUISED)
-    assert entered.returncode == 0, entered.stdout + entered.stderr
+        chroot . /usr/bin/env -C /src /usr/bin/python3 -c "$0" -o name={service.word}""",
+                            DISGUISED, stdin=subprocess.PIPE)
+    service.wait_for_log(f"name={service.word}")
+    entered.communicate()
+    assert entered.returncode == 0
     report = service.report()
     assert names_in(report) == ALL_OF_LEAKY
     assert blamed(report) == {"test_leaks"}

@@ -28,7 +28,7 @@ void open_files() {
 """
 GOOGLETEST = BODIES + """
 #include <gtest/gtest.h>
-TEST(Cache, Frees) { take_memory(false); }
+TEST(Cache, Frees) { take_memory(false); usleep(300000); }  // the service takes a moment to find it
 TEST(Cache, Keeps) { take_memory(true); }
 TEST(Log, Reopens) { open_files(); usleep(50000); }
 TEST(Log, Fails) { FAIL(); }

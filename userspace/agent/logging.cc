@@ -81,7 +81,10 @@ ServiceLog::ServiceLog(const std::string& level) {
   set_log_level(level);
 }
 
-ServiceLog::~ServiceLog() { spdlog::shutdown(); }
+ServiceLog::~ServiceLog() {
+  const auto logger = spdlog::default_logger();  // outlives its thread
+  spdlog::shutdown();
+}
 
 void set_log_level(const std::string& level) { spdlog::set_level(spdlog::level::from_str(level)); }
 

@@ -1,2 +1,5 @@
 leakwatch_layer(symbolize USES model codec kernel PkgConfig::libdw PkgConfig::libelf)
+if(LEAKWATCH_SANITIZE)
+  target_compile_definitions(symbolize PRIVATE LEAKWATCH_SANITIZED)
+endif()
 target_include_directories(symbolize PUBLIC ${PROJECT_SOURCE_DIR})

@@ -24,7 +24,7 @@ constexpr std::uint32_t kAllowedCalls[] = {
     SYS_brk,  SYS_mmap,    SYS_munmap, SYS_mremap, SYS_madvise, SYS_mprotect,   SYS_futex, SYS_exit_group};
 
 Result<> limit_heap() {
-#ifndef __SANITIZE_ADDRESS__  // its shadow memory counts as data
+#ifndef LEAKWATCH_SANITIZED  // a sanitizer's shadow memory counts as data
   constexpr rlimit kHeap{kGiB, kGiB};
   if (setrlimit(RLIMIT_DATA, &kHeap) != 0 && errno != EPERM) return fail_errno("cannot limit memory");
 #endif

@@ -136,6 +136,15 @@ WatchedRun* Discovery::begin(const Candidate& candidate, RunKey found_as, std::o
     description.partial = true;
     description.gaps.emplace_back("the run began before the agent");
   }
+  // The survey goes first, because the first run's hooks take longer to attach than a short suite lives.
+  const auto key = std::make_shared<RunKey>();
+  if (surveyor_.backlog() < kMaxSurveysWaiting) {
+    surveyor_.submit(
+        [candidate, rules = rules_] { return survey_process(candidate.pid, candidate.uid, *rules); },
+        [this, key](const std::optional<ProcessSurvey>& survey) {
+          if (survey) complete(*key, *survey);
+        });
+  }
   // Workers are Python's, and anyone's process can pose as one: their parent must be the same user's.
   const Adoption root{candidate.pid, candidate.command.empty() ? candidate.uid : 0};
   const auto run =
@@ -144,13 +153,7 @@ WatchedRun* Discovery::begin(const Candidate& candidate, RunKey found_as, std::o
     spdlog::warn("cannot watch process {}: {}", candidate.pid, run.error().message);
     return nullptr;
   }
-  if (surveyor_.backlog() < kMaxSurveysWaiting) {
-    surveyor_.submit(
-        [candidate, rules = rules_] { return survey_process(candidate.pid, candidate.uid, *rules); },
-        [this, key = (*run)->key](const std::optional<ProcessSurvey>& survey) {
-          if (survey) complete(key, *survey);
-        });
-  }
+  *key = (*run)->key;
   return *run;
 }
 
