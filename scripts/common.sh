@@ -43,6 +43,19 @@ unpack_package() {
   )
 }
 
+# from_conda FOLDER PACKAGE... installs conda-forge's packages in that folder of the tests' cache.
+from_conda() {
+  local prefix=$LEAKWATCH_TEST_CACHE/$1
+  [[ -e $prefix/.complete ]] && return
+  command -v micromamba >/dev/null ||
+    die "the tests need ${*:2}, which micromamba fetches. That is one file to put on PATH:" \
+      "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+  step "Fetching ${*:2}"
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}"
+  touch "$prefix/.complete"
+}
+
 # sources PATTERN... lists the project's own files, in a clone or in an unpacked archive.
 sources() {
   local pattern names=(-false)

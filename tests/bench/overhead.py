@@ -37,10 +37,10 @@ def real_work(rig, name, command, rounds):
         show("… CPU time, side by side on one core", [2 * own / (a + b) for own, a, b in trios], 1.02)
         show("… the two unwatched ones there, as a control", [a / b for _, a, b in trios])
         with rig.probe_statistics():
-            agent_before, probes_before = cpu_seconds(agent), probe_seconds(agent)
+            cpu, probes = cpu_seconds(agent), probe_seconds(agent)
             percent = 100 / rig.timed(command, WATCHED)()[1]
-            show("… the agent's CPU, as a share of its own", percent * (cpu_seconds(agent) - agent_before), unit="%")
-            show("… the probes' run time, likewise", percent * (probe_seconds(agent) - probes_before), unit="%")
+            show("… the agent's CPU, as a share of its own", percent * (cpu_seconds(agent) - cpu), unit="%")
+            show("… the probes' run time, likewise", percent * (probe_seconds(agent) - probes), unit="%")
 
 
 def suite(rig, rounds):
@@ -49,8 +49,9 @@ def suite(rig, rounds):
 
 def build(rig, rounds):
     units = [f"unit{n}" for n in range(8)]
+    source = "#include <iostream>\n#include <map>\nstd::map<int, std::string> names{{1, {}}};"
     for unit in units:
-        rig.project.write(f"{unit}.cc", "#include <iostream>\n#include <map>\nstd::map<int, std::string> names{{1, {}}};")
+        rig.project.write(f"{unit}.cc", source)
     make = ["make", "-B", "-j", os.cpu_count(), f"VPATH={rig.project.path}", "CXXFLAGS=-O2"]
     real_work(rig, "A parallel C++ build", make + [f"{unit}.o" for unit in units], rounds)
 
@@ -106,11 +107,13 @@ def loops(rig, rounds):
         ),
     ]:
         show(work, paired(measured, baseline, 2 * rounds - 1), target)
-    show("System calls with no agent against the same, as a control", paired(under([], *call), under([], *call), 2 * rounds - 1))
+    control = paired(under([], *call), under([], *call), 2 * rounds - 1)
+    show("System calls with no agent against the same, as a control", control)
     with rig.agent() as agent:
         with rig.idle_run():
             assert hooks_attached(agent) >= set(HOT_TRACEPOINTS)
-        show("Hot hooks attached while no run is active", len(hooks_attached(agent) & set(HOT_TRACEPOINTS)), 0)
+        hot = hooks_attached(agent) & set(HOT_TRACEPOINTS)
+        show("Hot hooks attached while no run is active", len(hot), 0)
         for held, target in [(10, 20), (10_000, 200)]:
             figures = [rig.loop_ns("boundary", 2000, held, watched=True) / 1000 for _ in range(rounds)]
             show(f"A boundary with {held:,} descriptors open", figures, target, " µs")
@@ -165,7 +168,8 @@ def scale(rig, rounds):
     with rig.agent() as agent:
         stored = sum(file.stat().st_size for file in state.iterdir())
         rig.call(*WATCHED, rig.loops, "test", 100_000)
-        show("100,000 tests: events lost", json.loads(rig.call(LEAKWATCH, "runs", "--json").stdout)[0]["events_lost"], 0)
+        (run,) = json.loads(rig.call(LEAKWATCH, "runs", "--json").stdout)
+        show("100,000 tests: events lost", run["events_lost"], 0)
         for form in ("text", "json"):
             took = [rig.seconds(LEAKWATCH, "report", "--format", form, "-o", "report") for _ in range(3)]
             show(f"… the report as {form}", took, 1, " s")

@@ -128,5 +128,6 @@ class Rig:
     def cpu_on_one_core(self, command, *wrappers):
         """The CPU time of the command under each wrapper. They take turns on one core, milliseconds at a
         time, so whatever slows the machine slows them alike."""
-        running = [self.timed([*ON_ONE_CORE, *command], wrapper, str(n)) for n, wrapper in enumerate(wrappers)]
+        pinned = [*ON_ONE_CORE, *command]
+        running = [self.timed(pinned, wrapper, str(n)) for n, wrapper in enumerate(wrappers)]
         return [finish()[1] for finish in running]

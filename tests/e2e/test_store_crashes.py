@@ -28,7 +28,8 @@ def check_file(state, copy):
     shutil.copytree(state, copy)
     with contextlib.closing(sqlite3.connect(copy / "leakwatch.db")) as store:
         assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        torn = "SELECT id FROM runs WHERE run ->> 'test_count' != (SELECT count(*) FROM tests t WHERE t.run = number)"
+        torn = """SELECT id FROM runs
+                  WHERE run ->> 'test_count' != (SELECT count(*) FROM tests WHERE tests.run = number)"""
         assert store.execute(torn).fetchall() == []
     shutil.rmtree(copy)
 

@@ -10,7 +10,8 @@ import pytest
 from core_checks import NEIGHBOUR, WORKLOADS, check_counted_or_confessed, check_neighbour
 from qemu import LEAKWATCH, read_text
 
-SERVICE = f"""export PATH={LEAKWATCH.parent}:$PATH LEAKWATCH_STATE_DIR=/data/state LEAKWATCH_SOCKET=/run/socket
+SERVICE = f"""export PATH={LEAKWATCH.parent}:$PATH
+    export LEAKWATCH_STATE_DIR=/data/state LEAKWATCH_SOCKET=/run/socket
     leakwatch agent 2>>agent.log & agent=$!
     while [ ! -S /run/socket ]; do kill -0 $agent; sleep 0.1; done"""
 
@@ -55,6 +56,6 @@ def test_twenty_power_cuts_lose_nothing_committed(boot, tmp_path):
         guest.cut_power()
         told |= set(re.findall(r"leakwatch report (\w+)", job.stderr))
 
-    check = "import sqlite3; print(*sqlite3.connect('/data/state/leakwatch.db').execute('PRAGMA integrity_check'))"
-    assert guest.run(f'python3 -c "{check}"').stdout == "('ok',)\n"
+    check = "import sqlite3; print(*sqlite3.connect('leakwatch.db').execute('PRAGMA integrity_check'))"
+    assert guest.run(f'cd /data/state; python3 -c "{check}"').stdout == "('ok',)\n"
     print(f"20 power cuts: all {len(told)} runs that a client was told of are among {len(stored)} stored")

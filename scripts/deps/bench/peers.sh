@@ -7,6 +7,4 @@ for package in atop earlyoom; do
   [[ -e $LEAKWATCH_TEST_CACHE/$package/usr/bin/$package ]] || unpack_package "$package" "$LEAKWATCH_TEST_CACHE/$package"
 done
 
-[[ -e $LEAKWATCH_TEST_CACHE/memray/bin/memray ]] ||
-  micromamba create --yes --quiet --prefix "$LEAKWATCH_TEST_CACHE/memray" --override-channels --channel conda-forge \
-    python=3.11 memray pytest networkx
+from_conda memray python=3.11 memray pytest networkx

@@ -3,17 +3,6 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../../common.sh"
 
-# from_conda FOLDER PACKAGE
-from_conda() {
-  local prefix=$LEAKWATCH_TEST_CACHE/$1
-  [[ -e $prefix/.complete ]] && return
-  command -v micromamba >/dev/null || die "the runners' tests need $2, which is fetched with micromamba"
-  step "Fetching $2"
-  rm -rf "$prefix"
-  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$2"
-  touch "$prefix/.complete"
-}
-
 command -v cargo >/dev/null || from_conda rust rust
 from_conda nextest cargo-nextest
 

@@ -127,4 +127,18 @@ TEST_CASE("lost evidence is never clean, and never passes a gate") {
   CHECK(apply_gate({}, evidence.judged(), 0).status == 0);
 }
 
+TEST_CASE("the pipes to unrelated tests' helpers are only suspect") {
+  const auto verdict = [](const std::vector<std::string>& names, int helpers_each) {
+    Evidence evidence;
+    for (const std::string& name : names) {
+      evidence.remnants.push_back({FindingKind::handles, evidence.add_test(name), "pipe"});
+      evidence.report.tests.back().threads_left = helpers_each;
+    }
+    return evidence.judged().run.verdict;
+  };
+  CHECK(verdict({"t::pool", "t::tracker", "t::queue"}, 1) == Verdict::suspect);
+  CHECK(verdict({"t::pool", "t::tracker", "t::queue"}, 0) == Verdict::leaks);
+  CHECK(verdict({"t::pool[1]", "t::pool[2]", "t::pool[3]"}, 1) == Verdict::leaks);
+}
+
 }  // namespace leakwatch

@@ -39,6 +39,21 @@ Severity severity_by_recurrence(const RemnantGroup& group, const Facts& facts, c
   return tests == facts.hosts ? Severity::note : Severity::suspect;
 }
 
+// All pipes look alike. Those that unrelated tests left, each beside a process or a thread, are likely
+// the lines to different helpers and have no common cause.
+bool may_belong_to_helpers(const RemnantGroup& group, const Facts& facts, const Thresholds& thresholds) {
+  const Remnant& first = *group.front();
+  if (first.kind != FindingKind::handles || !first.target.empty() || std::ssize(group) >= thresholds.count)
+    return false;
+  std::set<std::string> families;
+  for (const Remnant* remnant : group) {
+    const Test& test = facts.report.tests[remnant->blame.tests.front()];
+    if (test.processes_left == 0 && test.threads_left == 0) return false;
+    families.insert(test_family(test.name));
+  }
+  return std::ssize(families) >= thresholds.tests;
+}
+
 Severity severity_of(const RemnantGroup& group, const Facts& facts, const Thresholds& thresholds) {
   const Remnant& first = *group.front();
   if (first.fate == Fate::collected) return Severity::note;
@@ -49,7 +64,9 @@ Severity severity_of(const RemnantGroup& group, const Facts& facts, const Thresh
       severity = Severity::note;
     if (bytes >= thresholds.memory_bytes) severity = Severity::leak;
   }
-  return first.fate == Fate::released_before_exit ? std::min(severity, Severity::suspect) : severity;
+  const bool in_doubt =
+      first.fate == Fate::released_before_exit || may_belong_to_helpers(group, facts, thresholds);
+  return in_doubt ? std::min(severity, Severity::suspect) : severity;
 }
 
 std::string advice_for(const Remnant& remnant) {
@@ -108,6 +125,8 @@ RemnantGroup take_groups(const RemnantGroup& remnants, const PatternOf& pattern_
       rest.insert(rest.end(), group.begin(), group.end());
     } else if (group.front()->kind != FindingKind::tmpfs || total_bytes(group) >= thresholds.step_bytes) {
       findings.push_back(finding_for(pattern, group, severity, facts));
+      if (group.front()->fate == Fate::held && may_belong_to_helpers(group, facts, thresholds))
+        findings.back().advice = "Each of these tests left a process or a thread too, which may be using it.";
     }
   }
   return rest;
