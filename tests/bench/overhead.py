@@ -78,7 +78,7 @@ def loops(rig, rounds):
 
         return measure
 
-    call, opens, faults, forks = ("call", 40_000), ("open", 10_000), ("fault", 12_288), ("fork", 40)
+    call, opens, faults, forks = ("call", 40_000), ("open", 50_000), ("fault", 12_288), ("fork", 40)
     for work, measured, baseline, target in [
         ("System calls outside any run, agent idle", under([rig.agent], *call), under([], *call), 1.00),
         (
