@@ -96,7 +96,7 @@ void Resumption::save(const WatchedRun& run, const Progress& progress) {
       [checkpoint, judge = agent_.runs.snapshot(run), earlier = progress.earlier] {
         checkpoint->report = judge();
         if (earlier) prepend_earlier(checkpoint->report, *earlier);
-        return checkpoint;
+        return std::shared_ptr<const Checkpoint>(checkpoint);
       },
       [this, key = run.key, began](const auto& judged) { write(key, judged, began); });
 }
