@@ -187,7 +187,7 @@ def test_pids_max_and_inotify_limits_name_their_holders(stage):
     stage.begin("limits")
     job = stage.run("""echo 20 >/proc/sys/fs/inotify/max_user_instances; enter few; echo 50 >pids.max
         leakwatch run --json /out/limits.json -- actor begin watches inotify 20 end watches \\
-            begin forks fork 44 sleep 2 fork 10 end forks \\
+            begin forks fork 40 sleep 2 fork 14 end forks \\
             begin victim fork 1 end victim begin next inotify 1 end next""")
     assert "warning: cgroup /few on guest uses 4" in job.stderr and "forks holds 4" in job.stderr
     findings = json.loads((stage.guest.out / "limits.json").read_text())["findings"]
