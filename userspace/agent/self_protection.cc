@@ -22,9 +22,9 @@ namespace {
 
 constexpr std::size_t kFreeBytesWorthReturning = 4 * kMiB;
 
-// Between an event and its alert, only these and the program itself run.
-constexpr std::array kVitalLibraries{"libc.", "libstdc++", "libgcc",    "libm.",
-                                     "ld-",   "libfmt",    "libspdlog", "libsqlite"};
+// Between an event and its alert, only these, the loader and the program itself run.
+constexpr std::array kVitalLibraries{"libc.",  "libstdc++", "libgcc",   "libm.",
+                                     "libfmt", "libspdlog", "libsqlite"};
 
 // Fifty others come with libcurl and libsystemd. What their loading touched would be locked for good.
 int release_if_incidental(dl_phdr_info* library, std::size_t, void*) {

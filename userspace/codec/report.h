@@ -18,7 +18,7 @@ LEAKWATCH_DECLARE_JSON(Process);
 LEAKWATCH_DECLARE_JSON(SharedMemory);
 LEAKWATCH_DECLARE_JSON(Report);
 
-// The same JSON without a tree in between, which takes a third of the time. A run can have 500,000 tests.
+// The same JSON without the cost of a tree in between. A run can have 500,000 tests.
 void append_json(std::string& text, const Test& test);
 
 }  // namespace leakwatch

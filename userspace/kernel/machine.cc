@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include <array>
+#include <csignal>
 #include <random>
 
 #include "kernel/files.h"
@@ -39,6 +40,8 @@ std::string user_name(unsigned uid) {
   getpwuid_r(uid, &entry, strings.data(), strings.size(), &found);
   return found ? repair_utf8(found->pw_name) : std::to_string(uid);
 }
+
+bool has_ended(int pid) { return kill(pid, 0) != 0 && errno == ESRCH; }
 
 std::string random_id(int digits) {
   std::random_device generator("getentropy");

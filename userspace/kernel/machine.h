@@ -18,6 +18,9 @@ std::string kernel_release();
 // The account's name, or its number where it has none. It may ask a directory service, and block.
 std::string user_name(unsigned uid);
 
+// Whether no process has this pid any more. A zombie still has.
+bool has_ended(int pid);
+
 // Hexadecimal digits from the kernel's generator.
 std::string random_id(int digits);
 

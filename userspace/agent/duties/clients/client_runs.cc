@@ -1,8 +1,7 @@
 #include "agent/duties/clients/client_runs.h"
 
-#include <csignal>
-
 #include "codec/json.h"
+#include "kernel/machine.h"
 #include "model/text.h"
 #include "render/json.h"
 #include "wire/watch_request.h"
@@ -57,8 +56,7 @@ void ClientRuns::finish(const Request& request) {
   if (!run) return agent_.server.reply(request.client, fail("the agent was stopped before the run ended"));
   agent_.drain_events();
   // A job must not shed the host's ceilings by declaring itself finished. Its exit may have been lost.
-  const bool has_ended = run->root_ended_at || (kill(run->root_pid, 0) != 0 && errno == ESRCH);
-  if (!has_ended) {
+  if (!run->root_ended_at && !has_ended(run->root_pid)) {
     return agent_.server.reply(request.client, fail("the run's command has not ended"));
   }
   run->state.description().exit_status = request.arguments.at("exit_status").get<int>();

@@ -1,6 +1,6 @@
 #include "agent/duties/measuring/headcount.h"
 
-#include <csignal>
+#include "kernel/machine.h"
 
 namespace leakwatch {
 
@@ -23,7 +23,7 @@ void Headcount::on_tick(Nanos now) {
 void Headcount::end_vanished(const WatchedRun& run, Nanos now) {
   std::vector<int> vanished;
   for (const auto& [pid, process] : run.state.processes()) {
-    if (kill(pid, 0) != 0 && errno == ESRCH) vanished.push_back(pid);
+    if (has_ended(pid)) vanished.push_back(pid);
   }
   agent_.drain_events();  // their exits may only be late
   for (const int pid : vanished) {

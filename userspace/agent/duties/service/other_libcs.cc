@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include <csignal>
+#include "kernel/machine.h"
 
 namespace leakwatch {
 namespace {
@@ -13,8 +13,6 @@ constexpr Nanos kLastLook = 3s;
 constexpr Nanos kLibcSweep = 10s;
 constexpr std::size_t kMaxWaitingForLibc = 8192;
 constexpr std::size_t kMaxLibcs = 128;
-
-bool has_ended(int pid) { return kill(pid, 0) != 0 && errno == ESRCH; }
 
 }  // namespace
 
