@@ -3,6 +3,7 @@ project(leakwatch VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Names the test that leaks, and alerts before the host swaps")
 
 option(LEAKWATCH_TESTS "Build the unit tests" OFF)
+option(LEAKWATCH_QUICK "Build as fast as possible, for editing and testing, with clang" OFF)
 option(LEAKWATCH_FUZZ "Build the fuzz targets for libFuzzer, with clang" OFF)
 set(LEAKWATCH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -29,6 +30,9 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 include(cmake/embed.cmake)
+if(LEAKWATCH_QUICK)
+  include(cmake/quick.cmake)
+endif()
 
 add_subdirectory(bpf)
 

@@ -11,3 +11,6 @@ find_package(yaml-cpp REQUIRED)
 foreach(library libbpf libcap libcurl libdw libelf libsystemd ncursesw prometheus-cpp-pull sqlite3)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
+
+# ncurses asks for feature macros that C++ compilers define already.
+set_property(TARGET PkgConfig::ncursesw PROPERTY INTERFACE_COMPILE_OPTIONS "")
