@@ -4,35 +4,14 @@
 #include <map>
 
 #include "symbolize/python/layout.h"
-#include "symbolize/sampled/origin.h"
+#include "symbolize/sampled/sampled_stack.h"
 
 namespace leakwatch {
 namespace {
 
-constexpr std::size_t kMaxOriginsOfList = 512;
 constexpr std::size_t kMaxOriginsUnwound = 4096;
-constexpr std::size_t kMaxStacksOfList = 32;
-constexpr std::size_t kMaxStacksBeforeThreads = 3;
 
-using NativeFrames = std::map<const Origin*, std::vector<Frame>>;
-
-// Adds up the shares that have the same key, and keeps the heaviest.
-template <typename Key>
-std::vector<std::pair<Key, OriginShare>> heaviest(const std::vector<OriginShare>& shares, std::size_t limit,
-                                                  const std::function<Key(const Origin&)>& key_of) {
-  std::map<Key, OriginShare> sums;
-  for (const auto& [origin, bytes, count] : shares) {
-    if (!origin) continue;
-    OriginShare& sum = sums.try_emplace(key_of(*origin), OriginShare{origin}).first->second;
-    sum.bytes += bytes;
-    sum.count += count;
-  }
-  std::vector<std::pair<Key, OriginShare>> ranked(sums.begin(), sums.end());
-  std::ranges::stable_sort(ranked, std::greater(),
-                           [](const auto& sum) { return sum.second.bytes + sum.second.count; });
-  ranked.resize(std::min(ranked.size(), limit));
-  return ranked;
-}
+using NativeFrames = std::map<const SampledStack*, std::vector<Frame>>;
 
 bool fits_in(const SampledProcess& process, const std::vector<Mapping>& mappings) {
   // They are taken for one address space if they share a mapping, and disagree about none.
@@ -47,7 +26,7 @@ bool fits_in(const SampledProcess& process, const std::vector<Mapping>& mappings
   return shares_one;
 }
 
-std::vector<Mapping> mappings_to_read(const Origin& origin) {
+std::vector<Mapping> mappings_to_read(const SampledStack& origin) {
   std::vector<Mapping> mappings;
   for (const MappedCode& code : origin.code) {
     const bool wanted = origin.python.empty() || !is_named_like_python(code.file->path());
@@ -59,10 +38,10 @@ std::vector<Mapping> mappings_to_read(const Origin& origin) {
 }
 
 // Samples from one address space go together, so that its binaries are read once.
-NativeFrames unwind_origins(const std::vector<const Origin*>& origins, Nanos limit) {
+NativeFrames unwind_origins(const std::vector<const SampledStack*>& origins, Nanos limit) {
   std::vector<SampledProcess> processes;
-  std::vector<std::vector<const Origin*>> members;
-  for (const Origin* origin : origins) {
+  std::vector<std::vector<const SampledStack*>> members;
+  for (const SampledStack* origin : origins) {
     const auto mappings = mappings_to_read(*origin);
     const std::size_t place =
         std::ranges::find_if(processes, [&](const auto& known) { return fits_in(known, mappings); }) -
@@ -81,13 +60,13 @@ NativeFrames unwind_origins(const std::vector<const Origin*>& origins, Nanos lim
   NativeFrames named;
   auto next = frames.begin();
   for (const auto& group : members) {
-    for (const Origin* origin : group) named[origin] = std::move(*next++);
+    for (const SampledStack* origin : group) named[origin] = std::move(*next++);
   }
   return named;
 }
 
 // Under Python, native frames matter only where an extension module has some, inside the interpreter's.
-std::vector<Frame> frames_of(const Origin& origin, const NativeFrames& named) {
+std::vector<Frame> frames_of(const SampledStack& origin, const NativeFrames& named) {
   const auto native = named.find(&origin);
   std::vector<Frame> frames = native == named.end() ? std::vector<Frame>() : native->second;
   if (origin.python.empty()) return frames;
@@ -97,50 +76,23 @@ std::vector<Frame> frames_of(const Origin& origin, const NativeFrames& named) {
   return frames;
 }
 
-std::vector<Stack> stacks_of(const std::vector<OriginShare>& shares, const NativeFrames& named) {
-  std::vector<Stack> stacks;
-  const auto by_frames = [&](const Origin& origin) { return frames_of(origin, named); };
-  for (auto& [frames, sum] : heaviest<std::vector<Frame>>(shares, kMaxStacksOfList, by_frames)) {
-    if (frames.empty()) continue;
-    Stack& stack =
-        stacks.emplace_back(Stack{sum.origin->python.empty() ? "native" : "python", std::move(frames)});
-    if (sum.bytes > 0) stack.bytes = sum.bytes;
-    if (sum.count > 0) stack.count = sum.count;
-  }
-  return stacks;
-}
-
 }  // namespace
 
-std::vector<std::vector<Stack>> name_origins(const std::vector<std::vector<OriginShare>>& lists,
-                                             Nanos limit) {
-  std::vector<std::vector<OriginShare>> chosen(lists.size());
-  std::vector<const Origin*> native;
-  for (std::size_t i = 0; i < lists.size(); ++i) {
-    const auto by_identity = [](const Origin& origin) { return &origin; };
-    for (const auto& [origin, sum] : heaviest<const Origin*>(lists[i], kMaxOriginsOfList, by_identity)) {
-      chosen[i].push_back(sum);
-      if (!origin->code.empty() && native.size() < kMaxOriginsUnwound) native.push_back(origin);
-    }
+OriginNames name_origins(const std::vector<OriginRef>& origins, Nanos limit) {
+  std::vector<const SampledStack*> native;
+  for (const OriginRef& origin : origins) {
+    if (!origin->sample->code.empty() && native.size() < kMaxOriginsUnwound)
+      native.push_back(origin->sample.get());
   }
-  const NativeFrames named = unwind_origins(native, limit);
-  std::vector<std::vector<Stack>> stacks;
-  stacks.reserve(lists.size());
-  for (const auto& shares : chosen) stacks.push_back(stacks_of(shares, named));
-  return stacks;
-}
+  const NativeFrames unwound = unwind_origins(native, limit);
 
-void name_origins_of(std::vector<Finding>& findings, Nanos limit) {
-  std::vector<std::vector<OriginShare>> lists;
-  lists.reserve(findings.size());
-  for (Finding& finding : findings) lists.push_back(std::exchange(finding.origins, {}));
-  auto named = name_origins(lists, limit);
-  for (std::size_t i = 0; i < findings.size(); ++i) {
-    auto& stacks = findings[i].stacks;
-    const auto in_front = std::min(named[i].size(), kMaxStacksBeforeThreads);
-    stacks.insert(stacks.begin(), named[i].begin(), named[i].begin() + in_front);
-    stacks.insert(stacks.end(), named[i].begin() + in_front, named[i].end());
+  OriginNames names;
+  for (const OriginRef& origin : origins) {
+    std::vector<Frame> frames = frames_of(*origin->sample, unwound);
+    if (!frames.empty())
+      names[origin->id] = {origin->sample->python.empty() ? "native" : "python", std::move(frames)};
   }
+  return names;
 }
 
 }  // namespace leakwatch

@@ -2,15 +2,12 @@
 
 #include <vector>
 
-#include "model/finding.h"
+#include "model/origin.h"
 
 namespace leakwatch {
 
-// For each list of shares, the stacks that weigh most, heaviest first, with those that read the same
-// merged. It blocks for up to `limit`; what could not be unwound by then keeps only its Python frames.
-std::vector<std::vector<Stack>> name_origins(const std::vector<std::vector<OriginShare>>& lists, Nanos limit);
-
-// Puts them in front of the stacks that each finding has, and lets go of its origins.
-void name_origins_of(std::vector<Finding>& findings, Nanos limit);
+// The frames of sampled origins. It blocks for up to `limit`; what could not be unwound by then keeps only
+// its Python frames.
+OriginNames name_origins(const std::vector<OriginRef>& origins, Nanos limit);
 
 }  // namespace leakwatch

@@ -49,7 +49,7 @@ OriginRef OriginBook::take_waiting(Image& image, const Event& event, int fd) {
   auto waiting = image.waiting.extract({event.tid, fd});
   if (!waiting) return nullptr;
   // Other processes' files are not held open: that could keep a test from unmounting them.
-  for (const MappedCode& code : waiting.mapped()->code) {
+  for (const MappedCode& code : waiting.mapped()->sample->code) {
     if (image.runs_tests && image.code_asked_for.insert(code.start).second)
       needed_.emplace_back(event.pid, code);
   }
@@ -105,18 +105,20 @@ void OriginBook::add_stack(const lw_stack& record, std::string_view native) {
   registers[kRsp] = record.rsp;
   registers[kRbp] = record.rbp;
   registers[kRbx] = record.rbx;
-  Origin origin = make_origin(image.code, registers, native, std::move(python));
+  SampledStack origin = sample_stack(image.code, registers, native, std::move(python));
   origin.pid = static_cast<int>(record.header.pid);
 
   if (image.waiting.size() >= kMaxWaiting) image.waiting.clear();  // their events were lost
   image.waiting[{record.header.tid, record.fd}] = intern(image, std::move(origin));
 }
 
-OriginRef OriginBook::intern(Image& image, Origin origin) {
+OriginRef OriginBook::intern(Image& image, SampledStack origin) {
   prune_when_doubled(image.origins, image.prune_at);
   std::weak_ptr<const Origin>& known = image.origins[origin.fingerprint];
   OriginRef kept = known.lock();
-  if (!kept) known = kept = std::make_shared<const Origin>(std::move(origin));
+  if (kept) return kept;
+  known = kept = std::make_shared<const Origin>(
+      Origin{++last_id_, std::make_shared<const SampledStack>(std::move(origin))});
   return kept;
 }
 

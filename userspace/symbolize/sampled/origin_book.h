@@ -8,7 +8,7 @@
 #include "bpf/stack_records.h"
 #include "model/event.h"
 #include "symbolize/live/mapped_files.h"
-#include "symbolize/sampled/origin.h"
+#include "symbolize/sampled/sampled_stack.h"
 
 namespace leakwatch {
 
@@ -48,12 +48,13 @@ class OriginBook {
 
   Image& image_of(RunKey run, int pid);
   std::shared_ptr<CodeFile> file_for(const FileKey& key);
-  OriginRef intern(Image& image, Origin origin);
+  OriginRef intern(Image& image, SampledStack origin);
   OriginRef take_waiting(Image& image, const Event& event, int fd);
 
   std::unordered_map<int, Image> images_;  // by pid
   std::map<FileKey, std::weak_ptr<CodeFile>> files_;
   std::size_t prune_files_at_ = 0;
+  OriginId last_id_ = 0;
   std::vector<std::pair<int, MappedCode>> needed_;
 };
 

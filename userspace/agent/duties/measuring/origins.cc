@@ -1,5 +1,6 @@
 #include "agent/duties/measuring/origins.h"
 
+#include "judge/findings/origins.h"
 #include "kernel/describe_handle.h"
 #include "symbolize/python/layout.h"
 #include "symbolize/sampled/naming.h"
@@ -77,7 +78,8 @@ void Origins::open_needed_files() {
 void Origins::name_memory(const LiveProcess& process, std::function<void(std::vector<Stack>)> then) {
   worker_.submit(
       [shares = process.memory.origins(), pid = process.record.pid] {
-        std::vector<Stack> stacks = std::move(name_origins({shares}, kNamingLimitInAlert).front());
+        std::vector<Stack> stacks =
+            stacks_of(shares, name_origins(origins_to_name(shares), kNamingLimitInAlert));
         for (Stack& stack : stacks) stack.pid = pid;
         return stacks;
       },

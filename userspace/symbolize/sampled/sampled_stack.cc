@@ -1,4 +1,4 @@
-#include "symbolize/sampled/origin.h"
+#include "symbolize/sampled/sampled_stack.h"
 
 #include <algorithm>
 #include <cstring>
@@ -17,14 +17,14 @@ void mix_into(std::uint64_t& hash, std::uint64_t value) {
 }
 
 // Returns whether the address is code.
-bool note_code(Origin& origin, const CodeMap& map, std::size_t place, Address address) {
+bool note_code(SampledStack& sampled, const CodeMap& map, std::size_t place, Address address) {
   const MappedCode* code = map.find(address);
   if (!code) return false;
-  if (std::ranges::find(origin.code, code->start, &MappedCode::start) == origin.code.end()) {
-    origin.code.push_back(*code);
+  if (std::ranges::find(sampled.code, code->start, &MappedCode::start) == sampled.code.end()) {
+    sampled.code.push_back(*code);
   }
-  mix_into(origin.fingerprint, place);
-  mix_into(origin.fingerprint, address);
+  mix_into(sampled.fingerprint, place);
+  mix_into(sampled.fingerprint, address);
   return true;
 }
 
@@ -35,30 +35,30 @@ bool is_beneath_python(std::string_view path) {
   return name.starts_with("libc.so") || name.starts_with("ld-") || is_named_like_python(name);
 }
 
-Origin make_origin(const CodeMap& map, const Registers& registers, std::string_view stack,
-                   std::vector<PythonCall> python) {
-  Origin origin{.registers = registers};
-  note_code(origin, map, stack.size(), registers[kRip]);
+SampledStack sample_stack(const CodeMap& map, const Registers& registers, std::string_view stack,
+                          std::vector<PythonCall> python) {
+  SampledStack sampled{.registers = registers};
+  note_code(sampled, map, stack.size(), registers[kRip]);
   for (std::size_t i = 0; i < stack.size() / sizeof(Address); ++i) {
     Address word = 0;
     std::memcpy(&word, stack.data() + i * sizeof word, sizeof word);
-    if (word - registers[kRsp] < kStackReach || (word && note_code(origin, map, i, word))) {
-      origin.words.emplace_back(i, word);
+    if (word - registers[kRsp] < kStackReach || (word && note_code(sampled, map, i, word))) {
+      sampled.words.emplace_back(i, word);
     }
   }
   const auto is_extension = [](const MappedCode& code) { return !is_beneath_python(code.file->path()); };
-  if (!python.empty() && std::ranges::none_of(origin.code, is_extension)) origin = {};
+  if (!python.empty() && std::ranges::none_of(sampled.code, is_extension)) sampled = {};
 
-  origin.words.shrink_to_fit();
-  origin.python = std::move(python);
-  for (const auto& [code, offset] : origin.python) {
-    mix_into(origin.fingerprint, reinterpret_cast<std::uintptr_t>(code.get()));
-    mix_into(origin.fingerprint, offset);
+  sampled.words.shrink_to_fit();
+  sampled.python = std::move(python);
+  for (const auto& [code, offset] : sampled.python) {
+    mix_into(sampled.fingerprint, reinterpret_cast<std::uintptr_t>(code.get()));
+    mix_into(sampled.fingerprint, offset);
   }
-  return origin;
+  return sampled;
 }
 
-NativeSample Origin::native_sample() const {
+NativeSample SampledStack::native_sample() const {
   NativeSample sample{registers,
                       std::string(words.empty() ? 0 : (words.back().first + 1) * sizeof(Address), '\0')};
   for (const auto& [index, word] : words)

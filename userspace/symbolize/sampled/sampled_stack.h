@@ -18,7 +18,7 @@ struct PythonCall {
 // The code that took some memory or opened a descriptor, as a stack that has not been unwound yet.
 // Of the copied stack it keeps only what unwinding reads: addresses of code, and of the stack itself.
 // That is about a tenth, and none of the program's data.
-struct Origin {
+struct SampledStack {
   int pid = 0;
   std::vector<PythonCall> python;  // innermost first
   std::vector<MappedCode> code;    // the mappings that `words` point into; empty if there is no native part
@@ -31,8 +31,8 @@ struct Origin {
   NativeSample native_sample() const;
 };
 
-Origin make_origin(const CodeMap& map, const Registers& registers, std::string_view stack,
-                   std::vector<PythonCall> python);
+SampledStack sample_stack(const CodeMap& map, const Registers& registers, std::string_view stack,
+                          std::vector<PythonCall> python);
 
 // The C library, the loader and the Python interpreter, whose frames add nothing to Python's own.
 bool is_beneath_python(std::string_view path);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "model/finding.h"
+
+namespace leakwatch {
+
+// The sampled origins that weigh enough to be worth naming, heaviest first.
+std::vector<OriginRef> origins_to_name(const std::vector<OriginShare>& shares);
+std::vector<OriginRef> origins_to_name(const std::vector<Finding>& findings);
+
+// The stacks that weigh most, heaviest first. Those that read the same are merged.
+std::vector<Stack> stacks_of(const std::vector<OriginShare>& shares, const OriginNames& names);
+
+// Turns each finding's origins into stacks. The heaviest go in front of the stacks that it has.
+void attach_stacks(std::vector<Finding>& findings, const OriginNames& names);
+
+}  // namespace leakwatch
