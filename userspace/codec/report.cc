@@ -27,14 +27,15 @@ void append_field(std::string& text, std::string_view opening, const Field& fiel
 
 LEAKWATCH_DEFINE_JSON(Frame, function, file, line);
 LEAKWATCH_DEFINE_JSON(Stack, language, frames, pid, tid, thread, bytes, count, note);
+LEAKWATCH_DEFINE_JSON(Cause, pattern, origin, caller, count, bytes, tests);
 LEAKWATCH_DEFINE_JSON(Finding, kind, severity, tests, count, bytes, what, subject, advice, stacks, one_of,
-                      victims, allowed_because);
+                      victims, allowed_because, evidence, confirmed, held_by, causes);
 LEAKWATCH_DEFINE_JSON(Point, seconds, bytes, handles);
 LEAKWATCH_DEFINE_JSON(Job, system, id, name, url, repository, branch, commit, container, pod);
 LEAKWATCH_DEFINE_JSON(RunnerView, name, resolution, finer);
 LEAKWATCH_DEFINE_JSON(Run, id, verdict, peak_bytes, peak_handles, events_lost, losses, partial, gaps, live,
                       command, directory, host, boot_id, uid, user, job, started_at, seconds, exit_status,
-                      test_count, finding_count, runners);
+                      test_count, finding_count, runners, mode, unchecked, stand_in_count, checked_kinds);
 LEAKWATCH_DEFINE_JSON(Test, name, LEAKWATCH_TEST_FIELDS);
 LEAKWATCH_DEFINE_JSON(Ending, kind, status, signal, sender_pid, sender);
 LEAKWATCH_DEFINE_JSON(Process, pid, parent_pid, born_ns, program, command, title, test, start_seconds,

@@ -21,6 +21,8 @@ enum class Fate {
   held,
   released_before_exit,  // after the last test, by a runner that did not say when it was done
   collected,             // only a collection that an adapter forced let go of it
+  dropped,               // a finaliser closed it during the tests
+  ended_late,            // a thread that ran on beside later tests, and ended by itself
 };
 
 // One handle, thread, process or shared object that outlived its test.
@@ -32,6 +34,9 @@ struct Remnant {
   Bytes bytes = 0;
   Fate fate = Fate::held;
   OriginRef origin;
+  std::vector<std::string> held_by;
+  bool outlived_run = false;       // a process that was still there when the command had ended
+  bool runner_was_killed = false;  // and the process that started it died of a signal
 };
 
 struct KeptMemory {
@@ -42,6 +47,7 @@ struct KeptMemory {
   bool by_left_thread = false;  // most of it was taken after the test, by a thread that it left
   Fate fate = Fate::held;
   std::vector<OriginShare> origins;
+  std::vector<std::string> held_by;
 };
 
 // A process ended with a test unfinished, or was killed for memory.

@@ -11,17 +11,47 @@
 
 namespace leakwatch {
 
-enum class FindingKind { memory, handles, threads, processes, tmpfs, slope, death, ceiling, stall, limit };
+enum class FindingKind {
+  memory,
+  handles,
+  threads,
+  processes,
+  tmpfs,
+  slope,
+  death,
+  ceiling,
+  stall,
+  limit,
+  tasks
+};
 constexpr auto names(FindingKind) {
-  return std::array{"memory", "handles", "threads", "processes", "tmpfs",
-                    "slope",  "death",   "ceiling", "stall",     "limit"};
+  return std::array{"memory", "handles", "threads", "processes", "tmpfs", "slope",
+                    "death",  "ceiling", "stall",   "limit",     "tasks"};
+}
+
+// Things that are left one by one, so that a finding counts them.
+constexpr bool is_counted(FindingKind kind) {
+  return kind == FindingKind::handles || kind == FindingKind::threads || kind == FindingKind::processes ||
+         kind == FindingKind::tasks;
 }
 
 // In rising order.
 enum class Severity { note, suspect, leak, fatal };
 constexpr auto names(Severity) { return std::array{"note", "suspect", "leak", "fatal"}; }
 
-// One cause, with every test that it comes from.
+// The part of a finding that one function made. The kind, pattern, function and file's name identify it
+// across runs.
+struct Cause {
+  std::string pattern;
+  Frame origin;  // the innermost frame outside the runtime and the runner; empty if unknown
+  Frame caller;  // the innermost frame of the project's own code; empty if unknown
+  std::int64_t count = 0;
+  Bytes bytes = 0;
+  std::vector<std::string> tests;  // empty where only the whole finding's are known
+  OriginRef unnamed;               // not in JSON: attach_stacks turns it into the two frames
+};
+
+// Things of one kind that belong together, with every test that they come from.
 struct Finding {
   FindingKind kind = FindingKind::memory;
   Severity severity = Severity::note;
@@ -35,7 +65,11 @@ struct Finding {
   bool one_of = false;                         // `tests` ran at once, and the evidence cannot tell them apart
   std::vector<std::string> victims;            // tests that suffered from it
   std::optional<std::string> allowed_because;  // the reason given by the allowance that covers it
-  std::vector<OriginShare> origins;            // not in JSON: the agent turns them into `stacks`
+  std::string evidence;           // one sentence on why it has its severity, where the amount does not say
+  std::optional<bool> confirmed;  // whether it grew when its test was repeated; absent if it was not repeated
+  std::vector<std::string> held_by;  // chains of references that keep it alive, each from a root
+  std::vector<Cause> causes;         // heaviest first
+  std::vector<OriginShare> origins;  // not in JSON: the agent turns them into `stacks`
 };
 
 }  // namespace leakwatch

@@ -66,6 +66,10 @@ struct Run {
   std::int64_t test_count = 0;
   std::int64_t finding_count = 0;  // of severity suspect or higher
   std::vector<RunnerView> runners;
+  std::string mode = "kernel";             // what watched the run
+  std::vector<std::string> unchecked;      // what this run could not see, as sentences
+  std::int64_t stand_in_count = 0;         // of test_count: files and packages whose own tests were not seen
+  std::vector<std::string> checked_kinds;  // the kinds of finding looked for; empty in reports of version 0.1
 };
 
 // A test's figures cover the processes that it started and the tests inside it.

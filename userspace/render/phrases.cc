@@ -24,6 +24,7 @@ std::string utc_as(const char* layout, double unix_seconds) {
 std::string_view counted_noun(FindingKind kind) {
   switch (kind) {
     case FindingKind::threads: return "thread";
+    case FindingKind::tasks: return "task";
     case FindingKind::processes:
     case FindingKind::death: return "process";
     case FindingKind::tmpfs: return "file";

@@ -22,9 +22,7 @@ std::string_view subject_of(const Finding& finding) {
 
 // What a leftover process holds varies from run to run; how many there are does not.
 bool is_sized_in_bytes(const Finding& finding) {
-  const bool counted = finding.kind == FindingKind::processes || finding.kind == FindingKind::threads ||
-                       finding.kind == FindingKind::handles;
-  return finding.bytes && !(counted && finding.count);
+  return finding.bytes && !(is_counted(finding.kind) && finding.count);
 }
 
 bool clearly_larger(const Finding& a, const Finding& b) {

@@ -31,13 +31,16 @@ std::string_view without_shared_folder(std::string_view what, std::string_view f
 
 // Patterns that the very same tests left have one cause, as a database and its journal do.
 std::vector<Finding> merge_common_causes(std::vector<Finding> findings) {
-  using Cause = std::tuple<FindingKind, Severity, std::string, std::set<std::string>>;
-  std::map<Cause, std::pair<std::size_t, int>> merged_at;  // its place, and how many it holds
+  using MergeKey = std::tuple<FindingKind, Severity, std::string, std::set<std::string>>;
+  std::map<MergeKey, std::pair<std::size_t, int>> merged_at;  // its place, and how many it holds
   std::vector<Finding> merged;
   for (Finding& finding : findings) {
-    const bool mergeable = finding.count && finding.kind <= FindingKind::tmpfs && !finding.allowed_because;
-    Cause cause{finding.kind, finding.severity, finding.advice, {finding.tests.begin(), finding.tests.end()}};
-    auto& [place, parts] = merged_at[std::move(cause)];
+    const bool mergeable = finding.count &&
+                           (is_counted(finding.kind) || finding.kind == FindingKind::tmpfs) &&
+                           !finding.allowed_because;
+    MergeKey key{
+        finding.kind, finding.severity, finding.advice, {finding.tests.begin(), finding.tests.end()}};
+    auto& [place, parts] = merged_at[std::move(key)];
     if (!mergeable || parts == 0) {
       if (mergeable) std::tie(place, parts) = std::pair(merged.size(), 1);
       merged.push_back(std::move(finding));
