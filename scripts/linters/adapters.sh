@@ -3,17 +3,17 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../common.sh"
 
-adapters=userspace/runners/adapters
+runners=userspace/runners
 settings=scripts/linters/adapters
 tools=tests/e2e/node/node_modules/.bin
 
-"$tools/eslint" --config "$settings/eslint.config.mjs" "$adapters/node"
+"$tools/eslint" --config "$settings/eslint.config.mjs" "$runners/node/adapter"
 "$tools/tsc" --project "$settings"
 
-rubocop --config "$settings/rubocop.yml" --cache false --format quiet "$adapters/ruby"
+rubocop --config "$settings/rubocop.yml" --cache false --format quiet "$runners/ruby/adapter"
 
 # Against the real JUnit, which the adapter's own build only has stubs of.
 junit=(/usr/share/java/{junit-platform-{launcher,engine,commons},apiguardian-api,opentest4j}.jar)
-javac -Xlint:all,-path -Werror -d build/lint-jvm -cp "$(IFS=: && echo "${junit[*]}")" "$adapters"/jvm/*.java
+javac -Xlint:all,-path -Werror -d build/lint-jvm -cp "$(IFS=: && echo "${junit[*]}")" "$runners"/jvm/adapter/*.java
 
-perl -wc "$adapters/go/quiet.pl"
+perl -wc "$runners/go/adapter/quiet.pl"

@@ -15,8 +15,8 @@ namespace {
 Facts facts_of_a_leak() {
   return {.report = {.run = {.id = "abc", .test_count = 2}, .tests = {{"a::x"}, {"a::y"}}},
           .hosts = 1,
-          .remnants = {{FindingKind::handles, {.tests = {0}}, "file", "/a"},
-                       {FindingKind::tmpfs, {.tests = {1}}, "tmpfs file", "/dev/shm/a", kGiB}},
+          .leftovers = {{FindingKind::handles, {.tests = {0}}, "file", "/a"},
+                        {FindingKind::tmpfs, {.tests = {1}}, "tmpfs file", "/dev/shm/a", kGiB}},
           .kept = {{{.tests = {0}}, 200 * kMiB}, {{.tests = {1}}, kKiB}}};
 }
 

@@ -65,7 +65,7 @@ void fuzz(std::string_view input) {
     expect(is_utf8(test.name), "a test's name is UTF-8");
     expect(test.parent.value_or(-1) < index++, "a test began after the one around it");
   }
-  for (const char* language : {"go", "java", "javascript", "ruby"}) parse_printed_stacks(input, language, 1);
+  for (const Runtime& runtime : known_runtimes()) parse_printed_stacks(input, runtime, 1);
 }
 
 }  // namespace leakwatch

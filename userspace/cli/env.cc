@@ -26,10 +26,9 @@ Result<int> print_variables(const EnvOptions& options) {
                                                             : options.folder;
   const auto folder = base.and_then(install_adapters);
   if (!folder) return fail(folder.error().message, "give --folder one that you can write");
-  if (const auto built = build_jvm_adapter(*folder); !built) print_notice(built.error().message);
 
   std::string text;
-  for (const auto& [name, value] : injected_variables(*folder, std::getenv)) {
+  for (const auto& [name, value] : variables_for(*folder, {})) {
     text += options.format == "shell" ? fmt::format("export {}={}\n", name, quoted_for_shell(value))
                                       : fmt::format("{}={}\n", name, value);
   }

@@ -30,7 +30,7 @@ void prepend_earlier(Facts& facts, const Report& earlier) {
   const auto move_along = [&](std::vector<int>& tests) {
     for (int& test : tests) test += shift;
   };
-  for (Remnant& remnant : facts.remnants) move_along(remnant.blame.tests);
+  for (Leftover& leftover : facts.leftovers) move_along(leftover.blame.tests);
   for (KeptMemory& kept : facts.kept) move_along(kept.blame.tests);
   move_along(facts.superseded);
   for (Death& death : facts.deaths) move_along(death.tests);

@@ -78,7 +78,7 @@ void RunState::on(LiveProcess& process, const Event& event, const Executed& exec
   const Bytes before = process.footprint.bytes();
   const Program previous = std::move(process.program);
   set_program(process, executed.program);
-  process.listener = {};
+  process.decoder = {};
   process.memory = {};
   move(process, executed.levels, event, false);
   leave_forks(process, before, event);
@@ -111,12 +111,12 @@ void RunState::remove_process(LiveProcess& process, const Event& event) {
   std::vector<TestId> unfinished;
   if (process.host) {
     const TestHost::Moment moment = moment_of(process, event);
-    follow(process, process.listener.hear(record.ending), moment);
+    follow(process, process.decoder.decode(record.ending), moment);
     unfinished = process.host->exit(moment, record.ending.status != 0);
   }
   const bool killed_for_memory = record.ending.kind == EndingKind::oom_killed;
   const bool at_heap_limit =
-      process.listener.is_at_heap_limit() && record.ending.status != 0 && !killed_for_memory;
+      process.decoder.is_at_heap_limit() && record.ending.status != 0 && !killed_for_memory;
   // Where the process is the test, its end is the runner's to judge, unless memory was the cause.
   const bool died = !unfinished.empty() || killed_for_memory || (at_heap_limit && !process.own_tests.empty());
   if (died && deaths_.size() < kMaxDeaths) {

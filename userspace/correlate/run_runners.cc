@@ -23,7 +23,7 @@ void RunState::recognise(LiveProcess& process, const Program& previous, const Ev
   // A test that runs its own program again wants a helper, which need not end as tests do.
   if (parent && parent->host && !parent->host->running().empty() &&
       parent->program.path == process.program.path)
-    process.listener.ignore_output();
+    process.decoder.ignore_output();
 
   for (const Runner& runner : known_runners()) {
     if (!runner.process_test) continue;
@@ -39,8 +39,8 @@ void RunState::become_test(LiveProcess& process, std::string_view runner_name, c
   if (!runner || process.is_test(name) || process.own_tests.size() == kMaxTestsInOneProcess) return;
   const std::optional<TestId> enclosing = process.enclosing_test();
   auto host = std::make_unique<TestHost>(tests_, enclosing, Program{}, true);
-  const Cue cue{.name = shorten(name, kMaxProcessTestName), .runner = std::string(runner_name)};
-  if (!host->follow(cue, {event.time, seconds_at(event.time), process.record.pid})) {
+  const TestBoundary boundary{.name = shorten(name, kMaxProcessTestName), .runner = std::string(runner_name)};
+  if (!host->follow(boundary, {event.time, seconds_at(event.time), process.record.pid})) {
     ++run_.losses["too_many_tests"];
     return;
   }
@@ -52,7 +52,7 @@ void RunState::become_test(LiveProcess& process, std::string_view runner_name, c
 
   process.own_tests.push_back({name, id, host.get()});
   process.owner = Owner::test(id);
-  process.record.test = cue.name;
+  process.record.test = boundary.name;
   hosts_.push_back({std::move(host), runner, id});
 }
 
@@ -60,7 +60,8 @@ void RunState::end_own_tests(LiveProcess& process, const Event& event) {
   const TestHost::Moment moment{event.time, seconds_at(event.time), process.record.pid};
   const bool exited = process.record.ending.kind == EndingKind::exited;
   for (const LiveProcess::OwnTest& test : process.own_tests)
-    test.host->follow({exited ? Cue::Verb::end : Cue::Verb::pause, tests_[test.id].name}, moment);
+    test.host->follow({exited ? TestBoundary::Verb::end : TestBoundary::Verb::pause, tests_[test.id].name},
+                      moment);
 }
 
 void RunState::supersede_stand_ins(std::optional<TestId> innermost) {
@@ -89,19 +90,19 @@ bool RunState::is_echo(const LiveProcess& process, const std::string& name) cons
   return false;
 }
 
-// Returns false for a cue that is not for the process's own host.
-bool RunState::admit(LiveProcess& process, const Cue& cue) {
-  if (cue.verb == Cue::Verb::spawn) process.next_child = cue;
-  if (cue.verb == Cue::Verb::begin && cue.may_be_echo && !(process.host && process.host->has_had_tests()) &&
-      is_echo(process, cue.name)) {
-    process.listener.ignore_output();
+// Returns false for a boundary that is not for the process's own host.
+bool RunState::admit(LiveProcess& process, const TestBoundary& boundary) {
+  if (boundary.verb == TestBoundary::Verb::spawn) process.next_child = boundary;
+  if (boundary.verb == TestBoundary::Verb::begin && boundary.may_be_echo &&
+      !(process.host && process.host->has_had_tests()) && is_echo(process, boundary.name)) {
+    process.decoder.ignore_output();
     return false;
   }
   // Under nextest, or a ctest entry for each GoogleTest, the process already is this test.
-  if (cue.verb == Cue::Verb::begin && process.is_test(cue.name)) return false;
-  if (cue.verb == Cue::Verb::begin || cue.verb == Cue::Verb::ready)
+  if (boundary.verb == TestBoundary::Verb::begin && process.is_test(boundary.name)) return false;
+  if (boundary.verb == TestBoundary::Verb::begin || boundary.verb == TestBoundary::Verb::ready)
     supersede_stand_ins(process.enclosing_test());
-  return cue.verb != Cue::Verb::spawn && cue.verb != Cue::Verb::ready;
+  return boundary.verb != TestBoundary::Verb::spawn && boundary.verb != TestBoundary::Verb::ready;
 }
 
 std::vector<TestId> RunState::timed_tests() const {

@@ -21,13 +21,13 @@ void credit_what_was_left(Facts& facts) {
   for (const KeptMemory& kept : facts.kept) {
     credit(tests, kept.blame, [&](Test& test) { test.kept_bytes += kept.bytes; });
   }
-  for (const Remnant& remnant : facts.remnants) {
-    if (remnant.fate == Fate::collected) continue;
-    credit(tests, remnant.blame, [&](Test& test) {
-      test.handles_left += remnant.kind == FindingKind::handles;
-      test.threads_left += remnant.kind == FindingKind::threads;
-      test.processes_left += remnant.kind == FindingKind::processes;
-      test.zombies_left += remnant.type == "zombie";
+  for (const Leftover& leftover : facts.leftovers) {
+    if (leftover.fate == Fate::collected) continue;
+    credit(tests, leftover.blame, [&](Test& test) {
+      test.handles_left += leftover.kind == FindingKind::handles;
+      test.threads_left += leftover.kind == FindingKind::threads;
+      test.processes_left += leftover.kind == FindingKind::processes;
+      test.zombies_left += leftover.type == "zombie";
     });
   }
 }

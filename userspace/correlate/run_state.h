@@ -9,7 +9,7 @@
 
 #include "correlate/footprint.h"
 #include "correlate/test_host.h"
-#include "runners/listener.h"
+#include "runners/boundary_decoder.h"
 
 namespace leakwatch {
 
@@ -23,7 +23,7 @@ struct LiveProcess {
   Owner owner;                   // the test that started it, or one of its ancestors
   TestHost* guardian = nullptr;  // the process that ran that test
   TestHost* host = nullptr;      // set once it has shown a boundary
-  Listener listener;
+  BoundaryDecoder decoder;
   MemoryMap memory;
   std::set<int> forks;  // its children that still share its pages
 
@@ -32,8 +32,8 @@ struct LiveProcess {
     TestId id = 0;
     TestHost* host = nullptr;
   };
-  std::vector<OwnTest> own_tests;  // those that are this whole process, outermost first
-  std::optional<Cue> next_child;   // the test that its next child is
+  std::vector<OwnTest> own_tests;          // those that are this whole process, outermost first
+  std::optional<TestBoundary> next_child;  // the test that its next child is
 
   bool is_test(std::string_view name) const {
     return std::ranges::count(own_tests, name, &OwnTest::name) > 0;
@@ -108,7 +108,8 @@ class RunState {
   void keep_record(const LiveProcess& process);
   TestHost& host_of(LiveProcess& process);
   TestHost::Moment moment_of(const LiveProcess& process, const Event& event) const;
-  void follow(LiveProcess& process, const std::vector<Cue>& cues, const TestHost::Moment& moment);
+  void follow(LiveProcess& process, const std::vector<TestBoundary>& boundaries,
+              const TestHost::Moment& moment);
   void count_sample(LiveProcess& process, const OwnedSample& sample, int sign, const Event& event);
 
   void recognise(LiveProcess& process, const Program& previous, const Event& event);
@@ -117,7 +118,7 @@ class RunState {
   void end_own_tests(LiveProcess& process, const Event& event);
   void supersede_stand_ins(std::optional<TestId> innermost);
   bool is_echo(const LiveProcess& process, const std::string& name) const;
-  bool admit(LiveProcess& process, const Cue& cue);
+  bool admit(LiveProcess& process, const TestBoundary& boundary);
   void add_runner_facts(Facts& facts) const;
 
   void move(LiveProcess& process, const Levels& levels, const Event& event, bool is_step);

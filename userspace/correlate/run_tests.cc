@@ -29,9 +29,11 @@ TestHost::Moment RunState::moment_of(const LiveProcess& process, const Event& ev
           .release_under_way = boundary && boundary->release_under_way};
 }
 
-void RunState::follow(LiveProcess& process, const std::vector<Cue>& cues, const TestHost::Moment& moment) {
-  for (const Cue& cue : cues) {
-    if (admit(process, cue) && !host_of(process).follow(cue, moment)) ++run_.losses["too_many_tests"];
+void RunState::follow(LiveProcess& process, const std::vector<TestBoundary>& boundaries,
+                      const TestHost::Moment& moment) {
+  for (const TestBoundary& boundary : boundaries) {
+    if (admit(process, boundary) && !host_of(process).follow(boundary, moment))
+      ++run_.losses["too_many_tests"];
   }
 }
 
@@ -44,7 +46,7 @@ void RunState::on(LiveProcess& process, const Event& event, const Boundary& boun
     if (caller->second.guardian) caller->second.guardian->children().forget(caller->second.id);
   }
   const std::string_view enclosing = process.record.test ? *process.record.test : std::string_view();
-  follow(process, process.listener.hear(boundary, event.tid, process.program, enclosing),
+  follow(process, process.decoder.decode(boundary, event.tid, process.program, enclosing),
          moment_of(process, event));
 }
 

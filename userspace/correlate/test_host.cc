@@ -12,22 +12,22 @@ constexpr Nanos kLongestSnapshot = 1s;
 
 }  // namespace
 
-bool TestHost::follow(const Cue& cue, const Moment& moment) {
+bool TestHost::follow(const TestBoundary& boundary, const Moment& moment) {
   origin_ = moment.time - from_seconds(moment.seconds);
   settle_memory(moment);
-  settle_heap(cue, moment);
+  settle_heap(boundary, moment);
   forget_ended_threads(moment.time);
-  collecting_ = cue.verb == Cue::Verb::collecting;
-  switch (cue.verb) {
-    case Cue::Verb::begin: return begin(cue, moment);
-    case Cue::Verb::end:
-    case Cue::Verb::pause: end(cue, moment); break;
-    case Cue::Verb::resume: resume(cue); break;
-    case Cue::Verb::spawn:
-    case Cue::Verb::ready:
-    case Cue::Verb::collecting: break;
-    case Cue::Verb::collected: collected_at_ = moment.time; break;
-    case Cue::Verb::done:
+  collecting_ = boundary.verb == TestBoundary::Verb::collecting;
+  switch (boundary.verb) {
+    case TestBoundary::Verb::begin: return begin(boundary, moment);
+    case TestBoundary::Verb::end:
+    case TestBoundary::Verb::pause: end(boundary, moment); break;
+    case TestBoundary::Verb::resume: resume(boundary); break;
+    case TestBoundary::Verb::spawn:
+    case TestBoundary::Verb::ready:
+    case TestBoundary::Verb::collecting: break;
+    case TestBoundary::Verb::collected: collected_at_ = moment.time; break;
+    case TestBoundary::Verb::done:
       done_at_ = moment.time;
       zombies_when_judged_ = zombie_pids_;
       break;
@@ -52,39 +52,39 @@ void TestHost::settle_memory(const Moment& moment) {
   origins_.settle();
 }
 
-void TestHost::settle_heap(const Cue& cue, const Moment& moment) {
-  if (cue.heap_bytes) {
-    heap_.read(moment.time, *cue.heap_bytes, cue.earlier_bytes, present_owner());
-  } else if (cue.verb == Cue::Verb::end && heap_.has_readings()) {
+void TestHost::settle_heap(const TestBoundary& boundary, const Moment& moment) {
+  if (boundary.heap_bytes) {
+    heap_.read(moment.time, *boundary.heap_bytes, boundary.earlier_bytes, present_owner());
+  } else if (boundary.verb == TestBoundary::Verb::end && heap_.has_readings()) {
     heap_.skip(present_owner());
   }
 }
 
-std::optional<TestId> TestHost::parent_for(const Cue& cue, int tid) const {
+std::optional<TestId> TestHost::parent_for(const TestBoundary& boundary, int tid) const {
   const auto parent = std::find_if(running_.rbegin(), running_.rend(), [&](const Running& test) {
-    if (cue.on_thread) return test.tid == tid;
-    return !cue.parallel || extends_name(cue.name, tests_[test.id].name);
+    if (boundary.on_thread) return test.tid == tid;
+    return !boundary.parallel || extends_name(boundary.name, tests_[test.id].name);
   });
   return parent == running_.rend() ? enclosing_ : parent->id;
 }
 
-bool TestHost::begin(const Cue& cue, const Moment& moment) {
-  const std::optional<TestId> parent = parent_for(cue, moment.tid);
+bool TestHost::begin(const TestBoundary& boundary, const Moment& moment) {
+  const std::optional<TestId> parent = parent_for(boundary, moment.tid);
   if (running_.size() >= kMaxRunningAtOnce) return false;
-  const auto id = tests_.begin({.name = cue.name,
+  const auto id = tests_.begin({.name = boundary.name,
                                 .parent = parent,
                                 .pid = moment.pid,
                                 .start_seconds = moment.seconds,
                                 .start_bytes = moment.memory_bytes,
                                 .start_handles = moment.handles});
   if (!id) return false;
-  running_.push_back({*id, cue.on_thread ? moment.tid : 0});
+  running_.push_back({*id, boundary.on_thread ? moment.tid : 0});
   ++tests_begun_;
-  if (!cue.runner.empty() && cue.runner != runner_) {
-    runner_ = cue.runner;
+  if (!boundary.runner.empty() && boundary.runner != runner_) {
+    runner_ = boundary.runner;
     if (!runtime_->has_collector) runtime_ = &runtime_of({}, runner_);
   }
-  if (cue.on_thread) {
+  if (boundary.on_thread) {
     has_thread_tests_ = true;
     threads_.forget(moment.tid);  // it is the runner's, whoever started it
   }
@@ -92,10 +92,10 @@ bool TestHost::begin(const Cue& cue, const Moment& moment) {
   return true;
 }
 
-void TestHost::resume(const Cue& cue) {
-  const auto paused = paused_.extract(cue.name);
+void TestHost::resume(const TestBoundary& boundary) {
+  const auto paused = paused_.extract(boundary.name);
   const std::optional<TestId> id = paused ? paused.mapped() : last_ended_;
-  if (!id || tests_.is_running(*id) || tests_[*id].name != cue.name) return;
+  if (!id || tests_.is_running(*id) || tests_[*id].name != boundary.name) return;
   tests_.resume(*id);
   running_.push_back({*id});
 }
@@ -108,8 +108,8 @@ void TestHost::reopen() {
   children_.forget_released_unless([&](const auto& child) { return zombie_pids_.contains(child.thing.pid); });
 }
 
-void TestHost::end(const Cue& cue, const Moment& moment) {
-  const auto named = [&](const Running& test) { return tests_[test.id].name == cue.name; };
+void TestHost::end(const TestBoundary& boundary, const Moment& moment) {
+  const auto named = [&](const Running& test) { return tests_[test.id].name == boundary.name; };
   auto found = std::find_if(running_.rbegin(), running_.rend(),
                             [&](const Running& test) { return test.tid == moment.tid && named(test); });
   if (found == running_.rend()) found = std::find_if(running_.rbegin(), running_.rend(), named);
@@ -117,8 +117,8 @@ void TestHost::end(const Cue& cue, const Moment& moment) {
 
   // Tests that overlap without nesting were not inside one another after all, so the others go on.
   last_ended_ = found->id;
-  if (cue.verb == Cue::Verb::pause) paused_[cue.name] = found->id;
-  tests_.end(found->id, moment.seconds, cue.verb == Cue::Verb::end, cue.outcome);
+  if (boundary.verb == TestBoundary::Verb::pause) paused_[boundary.name] = found->id;
+  tests_.end(found->id, moment.seconds, boundary.verb == TestBoundary::Verb::end, boundary.outcome);
   running_.erase(std::next(found).base());
   last_test_ended_at_ = moment.time;
   if (!done_at_) zombies_when_judged_ = zombie_pids_;

@@ -10,8 +10,8 @@
 #include "correlate/origin_tally.h"
 #include "correlate/test_table.h"
 #include "model/facts.h"
-#include "runners/cue.h"
 #include "runners/runtime.h"
+#include "runners/test_boundary.h"
 
 namespace leakwatch {
 
@@ -56,7 +56,7 @@ class TestHost {
       : tests_(tests), enclosing_(enclosing), runtime_(&runtime_of(program)), is_the_test_(is_the_test) {}
 
   // Returns false where a limit made it drop a test.
-  bool follow(const Cue& cue, const Moment& moment);
+  bool follow(const TestBoundary& boundary, const Moment& moment);
 
   // The process has ended. Returns the tests that it left unfinished.
   std::vector<TestId> exit(const Moment& moment, bool failed);
@@ -94,21 +94,21 @@ class TestHost {
     Nanos ended_at{};
   };
 
-  bool begin(const Cue& cue, const Moment& moment);
-  void end(const Cue& cue, const Moment& moment);
-  void resume(const Cue& cue);
-  std::optional<TestId> parent_for(const Cue& cue, int tid) const;
+  bool begin(const TestBoundary& boundary, const Moment& moment);
+  void end(const TestBoundary& boundary, const Moment& moment);
+  void resume(const TestBoundary& boundary);
+  std::optional<TestId> parent_for(const TestBoundary& boundary, int tid) const;
   void reopen();
   Owner present_owner();
   std::optional<Owner> thread_owner(int tid);
   void forget_ended_threads(Nanos now);
   void settle_memory(const Moment& moment);
-  void settle_heap(const Cue& cue, const Moment& moment);
+  void settle_heap(const TestBoundary& boundary, const Moment& moment);
 
   Attribution blame(Owner owner, int host) const;
   Nanos judged_at() const;
   bool ended_within_grace(Owner owner, std::optional<Nanos> released_at) const;
-  void add_remnants(Facts& facts, bool cut_short) const;
+  void add_leftovers(Facts& facts, bool cut_short) const;
   void add_kept_memory(Facts& facts, bool cut_short) const;
 
   TestTable& tests_;

@@ -12,7 +12,7 @@ void TestHost::add_facts(Facts& facts, bool run_failed) const {
   if (!has_had_tests()) return;
   // A failure can end a run early, and fixtures are then torn down after the last test.
   const bool cut_short = (failed_ || run_failed) && !is_the_test_ && !done_at_ && !exited_in_a_test_;
-  add_remnants(facts, cut_short);
+  add_leftovers(facts, cut_short);
   if (is_the_test_) return;
   add_kept_memory(facts, cut_short);
   ++facts.hosts;
@@ -39,19 +39,19 @@ bool TestHost::ended_within_grace(Owner owner, std::optional<Nanos> released_at)
   return *released_at <= origin_ + from_seconds(test.start_seconds + test.seconds) + kGrace;
 }
 
-void TestHost::add_remnants(Facts& facts, bool cut_short) const {
+void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
   const auto add = [&](FindingKind kind, const auto& entry, std::string type, const std::string& target,
-                       bool released_by_itself) -> Remnant& {
+                       bool released_by_itself) -> Leftover& {
     const bool before_exit =
         entry.released_at && released_by_itself && (!exited_at_ || *entry.released_at < *exited_at_);
-    return facts.remnants.emplace_back(
-        Remnant{kind, blame(entry.owner, facts.hosts), std::move(type), target, 0,
-                cut_short && before_exit ? Fate::released_before_exit : Fate::held});
+    return facts.leftovers.emplace_back(
+        Leftover{kind, blame(entry.owner, facts.hosts), std::move(type), target, 0,
+                 cut_short && before_exit ? Fate::released_before_exit : Fate::held});
   };
-  const auto add_handle = [&](const Holdings<Handle>::Entry& entry) -> Remnant& {
-    Remnant& remnant = add(FindingKind::handles, entry, entry.thing.kind, entry.thing.target, true);
-    remnant.origin = entry.thing.origin;
-    return remnant;
+  const auto add_handle = [&](const Holdings<Handle>::Entry& entry) -> Leftover& {
+    Leftover& leftover = add(FindingKind::handles, entry, entry.thing.kind, entry.thing.target, true);
+    leftover.origin = entry.thing.origin;
+    return leftover;
   };
   // What a test that is still running holds is not left yet.
   const auto counts = [&](const auto& entry) {

@@ -26,7 +26,7 @@ enum class Fate {
 };
 
 // One handle, thread, process or shared object that outlived its test.
-struct Remnant {
+struct Leftover {
   FindingKind kind = FindingKind::handles;
   Attribution blame;
   std::string type;    // "file", "tcp client", "thread", "zombie"…
@@ -61,7 +61,7 @@ struct Death {
 struct Facts {
   Report report;  // without findings or a verdict
   int hosts = 0;  // how many processes ran tests
-  std::vector<Remnant> remnants;
+  std::vector<Leftover> leftovers;
   std::vector<KeptMemory> kept;
   std::vector<Death> deaths;
   std::vector<int> superseded;  // files, packages and processes that stood for tests which were then seen

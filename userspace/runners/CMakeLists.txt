@@ -1,5 +1,6 @@
 leakwatch_layer(runners USES model)
 
-file(GLOB_RECURSE adapter_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} adapters/*)
+file(GLOB_RECURSE adapter_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(FILTER adapter_files INCLUDE REGEX "^[^/]+/adapter/")
 list(FILTER adapter_files EXCLUDE REGEX "__pycache__")
 leakwatch_embed(runners adapter_files FILES ${adapter_files})

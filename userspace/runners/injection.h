@@ -10,7 +10,7 @@
 // Adapters reach a runner through its environment alone.
 namespace leakwatch {
 
-// Each path starts with "adapters/".
+// Each path is as it is below runners/: "node/adapter/preload.cjs".
 std::span<const EmbeddedFile> adapter_files();
 
 struct Variable {
@@ -20,32 +20,44 @@ struct Variable {
 
 using Environment = std::function<const char*(const char*)>;
 
-// What a runner is given, to add its adapter to the environment.
+struct InjectionRequest {
+  std::vector<std::string> command;  // empty if it is not known
+  bool wants_stacks = false;         // a guard may ask the runtime to print them
+};
+
+// What a runtime is given, to add its adapter to the environment.
 class Injection {
  public:
-  Injection(std::string folder, Environment environment)
-      : folder_(std::move(folder)), environment_(std::move(environment)) {}
+  Injection(std::string folder, Environment environment, InjectionRequest request)
+      : folder_(std::move(folder)), environment_(std::move(environment)), request_(std::move(request)) {}
 
-  std::string path_of(std::string_view adapter) const {
-    return folder_ + "/adapters/" + std::string(adapter);
-  }
+  const InjectionRequest& request() const { return request_; }
+  std::string path_of(std::string_view adapter) const { return folder_ + "/" + std::string(adapter); }
   std::string value_of(const char* name) const;
 
   // Most runtimes refuse to start if an option names a missing file, or a path that has a space.
   bool can_be_an_option(const std::string& path, int access_mode) const;
 
   // The user's value, or else `fallback`, is kept and comes first. Nothing is added twice.
-  void append(const char* name, char separator, const std::string& addition, std::string fallback = {});
+  std::string& append(const char* name, char separator, const std::string& addition,
+                      std::string fallback = {});
 
   const std::vector<Variable>& variables() const { return variables_; }
+
+  // Tells the user why an adapter cannot be used.
+  void add_notice(std::string text) { notices_.push_back(std::move(text)); }
+  const std::vector<std::string>& notices() const { return notices_; }
 
  private:
   std::string folder_;
   Environment environment_;
+  InjectionRequest request_;
   std::vector<Variable> variables_;
+  std::vector<std::string> notices_;
 };
 
 // What to set for adapters that were unpacked in `folder`.
-std::vector<Variable> injected_variables(const std::string& folder, const Environment& environment);
+Injection inject_adapters(const std::string& folder, const Environment& environment,
+                          const InjectionRequest& request);
 
 }  // namespace leakwatch

@@ -13,13 +13,13 @@ namespace {
 constexpr std::string_view kVersion = "1/";
 constexpr std::size_t kMaxOptionBytes = 32;
 
-std::optional<Cue::Verb> parse_verb(std::string_view word) {
-  if (word == "begin") return Cue::Verb::begin;
-  if (word == "end") return Cue::Verb::end;
-  if (word == "ready") return Cue::Verb::ready;
-  if (word == "collecting") return Cue::Verb::collecting;
-  if (word == "collected") return Cue::Verb::collected;
-  if (word == "done") return Cue::Verb::done;
+std::optional<TestBoundary::Verb> parse_verb(std::string_view word) {
+  if (word == "begin") return TestBoundary::Verb::begin;
+  if (word == "end") return TestBoundary::Verb::end;
+  if (word == "ready") return TestBoundary::Verb::ready;
+  if (word == "collecting") return TestBoundary::Verb::collecting;
+  if (word == "collected") return TestBoundary::Verb::collected;
+  if (word == "done") return TestBoundary::Verb::done;
   return std::nullopt;
 }
 
@@ -29,15 +29,16 @@ std::optional<Bytes> parse_heap_bytes(std::string_view text) {
   return bytes && *bytes >= 0 && *bytes < (Bytes{1} << 44) ? bytes : std::nullopt;
 }
 
-void apply_option(std::string_view option, Cue& cue) {
+void apply_option(std::string_view option, TestBoundary& boundary) {
   const std::string_view key = option.substr(0, option.find('='));
   const std::string_view value = option.substr(std::min(key.size() + 1, option.size()), kMaxOptionBytes);
-  if (key == "thread") cue.on_thread = true;
-  if (key == "parallel") cue.parallel = true;
-  if (key == "heap") cue.heap_bytes = parse_heap_bytes(value);
-  if (key == "earlier") cue.earlier_bytes = parse_heap_bytes(value).value_or(0);
-  if (key == "runner") cue.runner = repair_utf8(value);
-  if (key == "outcome" && (value == "passed" || value == "failed" || value == "skipped")) cue.outcome = value;
+  if (key == "thread") boundary.on_thread = true;
+  if (key == "parallel") boundary.parallel = true;
+  if (key == "heap") boundary.heap_bytes = parse_heap_bytes(value);
+  if (key == "earlier") boundary.earlier_bytes = parse_heap_bytes(value).value_or(0);
+  if (key == "runner") boundary.runner = repair_utf8(value);
+  if (key == "outcome" && (value == "passed" || value == "failed" || value == "skipped"))
+    boundary.outcome = value;
 }
 
 // A percent sign that starts no escape stands for itself, as a shell user would expect.
@@ -63,7 +64,7 @@ std::string fit_name(std::string_view name) {
 
 }  // namespace
 
-std::optional<Cue> parse_marker(std::string_view text) {
+std::optional<TestBoundary> parse_marker(std::string_view text) {
   if (!text.starts_with(kVersion)) return std::nullopt;
   text.remove_prefix(kVersion.size());
   const std::string_view head = text.substr(0, text.find('/'));
@@ -71,9 +72,10 @@ std::optional<Cue> parse_marker(std::string_view text) {
   const auto verb = words.empty() ? std::nullopt : parse_verb(words.front());
   if (!verb) return std::nullopt;
 
-  Cue cue{*verb, repair_utf8(percent_decode(text.substr(std::min(head.size() + 1, text.size()))))};
-  for (std::size_t i = 1; i < words.size(); ++i) apply_option(words[i], cue);
-  return cue;
+  TestBoundary boundary{*verb,
+                        repair_utf8(percent_decode(text.substr(std::min(head.size() + 1, text.size()))))};
+  for (std::size_t i = 1; i < words.size(); ++i) apply_option(words[i], boundary);
+  return boundary;
 }
 
 std::string marker_path(std::string_view verb, std::string_view name) {

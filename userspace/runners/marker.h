@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "runners/cue.h"
+#include "runners/test_boundary.h"
 
 // The marker is a path that cannot exist, given to access(2). docs/markers.md has its grammar.
 namespace leakwatch {
@@ -13,7 +13,7 @@ inline constexpr std::string_view kMarkerPrefix = "/dev/null/leakwatch/";
 inline constexpr std::size_t kMaxNameBytes = 1000;
 
 // `text` is what follows the prefix. Another version, or an unknown verb, gives nothing.
-std::optional<Cue> parse_marker(std::string_view text);
+std::optional<TestBoundary> parse_marker(std::string_view text);
 
 // The whole path. `verb` may carry options.
 std::string marker_path(std::string_view verb, std::string_view name);

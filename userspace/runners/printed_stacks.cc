@@ -11,8 +11,9 @@ constexpr std::size_t kMaxPrintedLength = 400;
 
 std::string bounded(std::string_view text) { return shorten(repair_utf8(trim(text)), kMaxPrintedLength); }
 
-// `place` is FILE, FILE:LINE or FILE:LINE:COLUMN.
-Frame frame_at(std::string_view function, std::string_view place) {
+}  // namespace
+
+Frame printed_frame_at(std::string_view function, std::string_view place) {
   std::optional<int> line;
   for (auto colon = place.rfind(':'); colon != std::string_view::npos; colon = place.rfind(':')) {
     const auto number = parse_integer<int>(place.substr(colon + 1));
@@ -23,36 +24,30 @@ Frame frame_at(std::string_view function, std::string_view place) {
   return {bounded(function), bounded(place), line};
 }
 
-// Go gives a frame two lines, "main.f(0x1)" and "\t/src/f.go:12 +0x1d". The others, "at f (PLACE)".
-std::optional<Frame> frame_in(std::string_view line, std::string_view previous) {
-  if (line.starts_with('\t') && (contains(line, ".go:") || contains(line, ".s:")))
-    return frame_at(previous.substr(0, previous.rfind('(')), line.substr(0, line.rfind(" +0x")));
+std::optional<Frame> at_frame_in(std::string_view line, std::string_view /*previous*/) {
   line = trim(line);
   if (!line.starts_with("at ")) return std::nullopt;
   line.remove_prefix(3);
   const auto open = line.rfind('(');
-  if (open == std::string_view::npos || !line.ends_with(')')) return frame_at("<anonymous>", line);
-  return frame_at(line.substr(0, open), line.substr(open + 1, line.size() - open - 2));
+  if (open == std::string_view::npos || !line.ends_with(')')) return printed_frame_at("<anonymous>", line);
+  return printed_frame_at(line.substr(0, open), line.substr(open + 1, line.size() - open - 2));
 }
 
-std::optional<std::string_view> thread_in(std::string_view line) {
-  if (line.starts_with("goroutine ") && line.ends_with(':')) return line.substr(0, line.size() - 1);
+std::optional<std::string_view> quoted_thread_in(std::string_view line) {
   if (line.starts_with('"')) return line.substr(1, line.find('"', 1) - 1);
-  if (line.starts_with("KEYBOARD_INTERRUPT")) return "main";
   return std::nullopt;
 }
 
-}  // namespace
-
-std::vector<Stack> parse_printed_stacks(std::string_view text, std::string_view language, int pid) {
+std::vector<Stack> parse_printed_stacks(std::string_view text, const Runtime& runtime, int pid) {
   std::vector<Stack> stacks;
+  if (!runtime.printed_thread || !runtime.printed_frame) return stacks;
   std::string_view previous;
   for (const std::string_view line : split(text, '\n')) {
-    if (const auto thread = thread_in(line)) {
+    if (const auto thread = runtime.printed_thread(line)) {
       if (!stacks.empty() && stacks.back().frames.empty()) stacks.pop_back();
       if (stacks.size() == kMaxPrintedStacks) break;
-      stacks.push_back({.language = to_lower(language), .pid = pid, .thread = bounded(*thread)});
-    } else if (auto frame = frame_in(line, previous); frame && !stacks.empty()) {
+      stacks.push_back({.language = to_lower(runtime.name), .pid = pid, .thread = bounded(*thread)});
+    } else if (auto frame = runtime.printed_frame(line, previous); frame && !stacks.empty()) {
       if (stacks.back().frames.size() < kMaxPrintedFrames) stacks.back().frames.push_back(std::move(*frame));
     }
     previous = line;

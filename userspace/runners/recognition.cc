@@ -4,47 +4,10 @@
 #include <array>
 
 #include "model/text.h"
+#include "runners/runtime.h"
 
 namespace leakwatch {
 namespace {
-
-// pytest under any other name is found at its first test. A rule lets its start-up be seen too.
-constexpr std::array kRunnerRules = std::to_array<RunnerRule>({
-    {"pytest", "pytest *"},
-    {"pytest", "pytest-3 *"},
-    {"pytest", "py.test *"},
-    {"pytest", "* -u *-c import sys;exec(eval(sys.stdin.readline())) ", true},
-    {"unittest", "unittest *"},
-    {"ctest", "ctest *"},
-    {"go test", "go test *"},
-    {"cargo test", "cargo test *"},
-    {"nextest", "cargo-nextest nextest run *"},
-    {"node:test", "node* --test *"},
-    {"jest", "jest *"},
-    {"jest", "jest.js *"},
-    {"vitest", "vitest *"},
-    {"vitest", "vitest.mjs *"},
-    {"mocha", "mocha *"},
-    {"mocha", "mocha.js *"},
-    {"junit", "java *org.junit.platform.console.ConsoleLauncher *"},
-    {"junit", "java *junit-platform-console*"},
-    {"junit", "java *surefirebooter*"},
-    {"junit", "java *Gradle Test Executor *"},
-    {"rspec", "rspec *"},
-    {"prove", "prove *"},
-    {"bats", "bats *"},
-    {"cargo test", "cargo t *"},
-    {"cargo test", "cargo +* test *"},
-    {"go test", "*.test *-test.*"},
-    {"rspec", "bundle exec rspec *"},
-    {"minitest", "*_test.rb *"},
-    {"minitest", "rake_test_loader.rb *"},
-    {"bazel", "test-setup.sh *"},
-    {"googletest", "* --gtest_*"},
-});
-
-constexpr std::array kTestProgramNames{"*_test", "*_tests",    "*-test", "*-tests", "*Test",
-                                       "*Tests", "*unittest*", "test_*", "tests"};
 
 constexpr std::array kInterpreters{"python*", "pypy*", "node", "nodejs", "ruby*", "perl*", "bash", "sh"};
 
@@ -75,13 +38,22 @@ std::string invocation_of(std::span<const std::string> arguments) {
 }
 
 std::optional<RunnerRule> recognise_runner(std::span<const std::string> arguments) {
+  if (arguments.empty()) return std::nullopt;
   const std::string invocation = invocation_of(arguments);
-  for (const RunnerRule& rule : kRunnerRules) {
-    if (glob_match(rule.invocation, invocation)) return rule;
+  std::optional<RunnerRule> by_arguments;  // a rule that names the program is surer
+  for (const Runtime& runtime : known_runtimes()) {
+    for (const RunnerRule& rule : runtime.rules) {
+      if (!glob_match(rule.invocation, invocation)) continue;
+      if (!rule.invocation.starts_with("* ")) return rule;
+      by_arguments = rule;
+    }
   }
-  // A GoogleTest program shows nothing as it starts but the name that custom gives it.
-  const auto is_named = [&](const char* name) { return glob_match(name, base_name(arguments.front())); };
-  if (!arguments.empty() && std::ranges::any_of(kTestProgramNames, is_named)) return RunnerRule{"googletest"};
+  if (by_arguments) return by_arguments;
+  for (const Runtime& runtime : known_runtimes()) {
+    for (const RunnerRule& rule : runtime.program_rules) {
+      if (glob_match(rule.invocation, base_name(arguments.front()))) return rule;
+    }
+  }
   return std::nullopt;
 }
 

@@ -3,19 +3,17 @@
 #include <algorithm>
 
 #include "model/text.h"
-#include "runners/known/all.h"
 #include "runners/runtime.h"
 
 namespace leakwatch {
 
-// Where several claim one process, the earlier is the outer test.
 std::span<const Runner> known_runners() {
-  static const std::vector<Runner> runners{
-      bazel_runner(),    ctest_runner(),     nextest_runner(),    bats_runner(),
-      prove_runner(),    go_test_runner(),   googletest_runner(), libtest_runner(),
-      unittest_runner(), node_test_runner(), jest_runner(),       vitest_runner(),
-      mocha_runner(),    junit_runner(),     rspec_runner(),      minitest_runner(),
-  };
+  static const std::vector<Runner> runners = [] {
+    std::vector<Runner> all;
+    for (const Runtime& runtime : known_runtimes())
+      std::ranges::copy(runtime.runners, std::back_inserter(all));
+    return all;
+  }();
   return runners;
 }
 

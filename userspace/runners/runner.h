@@ -8,12 +8,11 @@
 
 #include "model/event.h"
 #include "model/runner_signals.h"
-#include "runners/cue.h"
+#include "runners/test_boundary.h"
 
-// A runner is one file in known/, listed in runner.cc. It fills in whichever parts of a Runner it needs.
+// A runner is listed by its Runtime, in that runtime's folder. It fills in whichever parts of a Runner it
+// needs.
 namespace leakwatch {
-
-class Injection;
 
 // A program that has just been executed, and that of the process which started it.
 struct Launch {
@@ -22,11 +21,11 @@ struct Launch {
 };
 
 // Follows one process's own signals.
-class Reader {
+class OutputParser {
  public:
-  virtual ~Reader() = default;
-  virtual void hear(const Boundary& boundary, int tid, std::vector<Cue>& cues) = 0;
-  virtual void hear_exit(std::vector<Cue>& /*cues*/) {}
+  virtual ~OutputParser() = default;
+  virtual void parse(const Boundary& signal, int tid, std::vector<TestBoundary>& boundaries) = 0;
+  virtual void parse_exit(std::vector<TestBoundary>& /*boundaries*/) {}
 };
 
 struct Runner {
@@ -39,13 +38,10 @@ struct Runner {
   std::string_view finer;                   // how to see inside
   std::vector<std::string_view> variables;  // those that process_test reads
 
-  // Where it prints a line for each test: a reader, or null for a program that cannot be this runner.
-  std::unique_ptr<Reader> (*reader)(const Program&) = nullptr;
+  // Where it prints a line for each test: a parser, or null for a program that cannot be this runner.
+  std::unique_ptr<OutputParser> (*parser)(const Program&) = nullptr;
   std::vector<std::string_view> phrases;  // as RunnerSignals has them
   std::string_view opens_test_threads;
-
-  // Where it needs an adapter. Runners that share one leave this to the first of them.
-  void (*inject)(Injection&) = nullptr;
 };
 
 std::span<const Runner> known_runners();

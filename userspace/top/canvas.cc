@@ -90,7 +90,7 @@ const Glyphs& Canvas::glyphs() const { return unicode_ ? kUnicodeGlyphs : kAscii
 
 int Canvas::width_of(std::string_view text) const { return make_inert(text, unicode_).width; }
 
-Canvas& Canvas::line(Ink ground) {
+Canvas& Canvas::line(TerminalStyle ground) {
   end_line();
   lines_.emplace_back();
   used_ = 0;
@@ -99,38 +99,38 @@ Canvas& Canvas::line(Ink ground) {
 }
 
 void Canvas::end_line() {
-  if (ground_ != Ink::plain) pad_to(columns_);
+  if (ground_ != TerminalStyle::plain) pad_to(columns_);
 }
 
-void Canvas::put(std::string_view inert, int width, Ink ink) {
-  if (ground_ != Ink::plain) ink = ground_;
+void Canvas::put(std::string_view inert, int width, TerminalStyle style) {
+  if (ground_ != TerminalStyle::plain) style = ground_;
   ScreenLine& line = lines_.back();
-  if (line.empty() || line.back().ink != ink) line.push_back({"", ink});
+  if (line.empty() || line.back().style != style) line.push_back({"", style});
   line.back().text += inert;
   used_ += width;
 }
 
 Canvas& Canvas::pad_to(int column) {
   const int width = std::min(column, columns_) - used_;
-  if (width > 0) put(std::string(width, ' '), width, Ink::plain);
+  if (width > 0) put(std::string(width, ' '), width, TerminalStyle::plain);
   return *this;
 }
 
-Canvas& Canvas::text(std::string_view text, Ink ink) {
+Canvas& Canvas::text(std::string_view text, TerminalStyle style) {
   const Inert fitted = cut_to(make_inert(text, unicode_), room(), Fit::start, glyphs().ellipsis);
-  put(fitted.text, fitted.width, ink);
+  put(fitted.text, fitted.width, style);
   return *this;
 }
 
-Canvas& Canvas::cell(std::string_view text, int width, Fit fit, Ink ink) {
+Canvas& Canvas::cell(std::string_view text, int width, Fit fit, TerminalStyle style) {
   const int end = used_ + std::clamp(width, 0, room());
   const Inert fitted = cut_to(make_inert(text, unicode_), end - used_, fit, glyphs().ellipsis);
   if (fit == Fit::right) pad_to(end - fitted.width);
-  put(fitted.text, fitted.width, ink);
+  put(fitted.text, fitted.width, style);
   return pad_to(end);
 }
 
-void Canvas::paragraph(std::string_view text, int most_lines, Ink ground) {
+void Canvas::paragraph(std::string_view text, int most_lines, TerminalStyle ground) {
   Inert rest = make_inert(text, unicode_);
   for (int left = most_lines; left > 1 && rest.width > columns_; --left) {
     Inert ahead = rest;

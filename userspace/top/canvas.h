@@ -8,11 +8,11 @@
 namespace leakwatch {
 
 // What text means. The terminal decides how that looks.
-enum class Ink { plain, faint, strong, accent, good, warning, critical, banner, heading, cursor };
+enum class TerminalStyle { plain, faint, strong, accent, good, warning, critical, banner, heading, cursor };
 
 struct Stroke {
   std::string text;
-  Ink ink = Ink::plain;
+  TerminalStyle style = TerminalStyle::plain;
 };
 
 using ScreenLine = std::vector<Stroke>;
@@ -34,18 +34,18 @@ class Canvas {
  public:
   Canvas(int columns, bool unicode);
 
-  // Begins a line. One with a `ground` is filled with that ink from edge to edge.
-  Canvas& line(Ink ground = Ink::plain);
+  // Begins a line. One with a `ground` is filled with that style from edge to edge.
+  Canvas& line(TerminalStyle ground = TerminalStyle::plain);
 
-  Canvas& text(std::string_view text, Ink ink = Ink::plain);
-  Canvas& cell(std::string_view text, int width, Fit fit, Ink ink = Ink::plain);
-  Canvas& at_right(std::string_view text, Ink ink = Ink::plain) {
-    return cell(text, room(), Fit::right, ink);
+  Canvas& text(std::string_view text, TerminalStyle style = TerminalStyle::plain);
+  Canvas& cell(std::string_view text, int width, Fit fit, TerminalStyle style = TerminalStyle::plain);
+  Canvas& at_right(std::string_view text, TerminalStyle style = TerminalStyle::plain) {
+    return cell(text, room(), Fit::right, style);
   }
   Canvas& pad_to(int column);
 
   // Wraps text over at most `most_lines` new lines.
-  void paragraph(std::string_view text, int most_lines, Ink ground);
+  void paragraph(std::string_view text, int most_lines, TerminalStyle ground);
 
   int columns() const { return columns_; }
   int room() const { return columns_ - used_; }
@@ -56,17 +56,17 @@ class Canvas {
   std::vector<ScreenLine> finish() &&;
 
  private:
-  void put(std::string_view inert, int width, Ink ink);
+  void put(std::string_view inert, int width, TerminalStyle style);
   void end_line();
 
   int columns_;
   bool unicode_;
   int used_ = 0;
-  Ink ground_ = Ink::plain;
+  TerminalStyle ground_ = TerminalStyle::plain;
   std::vector<ScreenLine> lines_;
 };
 
-// Without ink, or spaces at the ends of lines.
+// Without style, or spaces at the ends of lines.
 std::string plain_text(const std::vector<ScreenLine>& lines);
 
 }  // namespace leakwatch

@@ -39,7 +39,7 @@ void paint_stop_question(Canvas& canvas, const TopState& state) {
   const RunNow* run = snapshot ? find_run(*snapshot, state.run_to_stop) : nullptr;
   const std::string question =
       fmt::format("Stop run {}{}", state.run_to_stop, run ? ", " + label_of_run(run->job, run->command) : "");
-  canvas.line(Ink::banner);
+  canvas.line(TerminalStyle::banner);
   canvas.cell(question,
               std::min(canvas.width_of(question), canvas.room() - static_cast<int>(kAnswers.size())),
               Fit::start);
@@ -49,15 +49,15 @@ void paint_stop_question(Canvas& canvas, const TopState& state) {
 void paint_footer(Canvas& canvas, const TopState& state) {
   if (state.prompt == Prompt::confirm_stop) return paint_stop_question(canvas, state);
   if (state.prompt == Prompt::filter) {
-    canvas.line().text("Filter: ", Ink::accent).text(state.filter).text(" ", Ink::cursor);
-    canvas.at_right("Enter keeps it, Esc clears it", Ink::faint);
+    canvas.line().text("Filter: ", TerminalStyle::accent).text(state.filter).text(" ", TerminalStyle::cursor);
+    canvas.at_right("Enter keeps it, Esc clears it", TerminalStyle::faint);
     return;
   }
-  if (!state.message.empty()) return canvas.paragraph(state.message, 3, Ink::cursor);
+  if (!state.message.empty()) return canvas.paragraph(state.message, 3, TerminalStyle::cursor);
   canvas.line();
   for (const auto& [key, action] : hints_for(state)) {
     if (canvas.width_of(action) + std::ssize(key) + 1 > canvas.room()) continue;
-    canvas.text(key, Ink::accent).text(" " + action).pad_to(canvas.columns() - canvas.room() + 2);
+    canvas.text(key, TerminalStyle::accent).text(" " + action).pad_to(canvas.columns() - canvas.room() + 2);
   }
 }
 
@@ -72,7 +72,7 @@ void paint_body(Canvas& canvas, const TopState& state, int height) {
   if (state.prompt == Prompt::help) return paint_help(canvas, height);
   if (state.shown().snapshot) return (state.opened ? paint_close_up : paint_table)(canvas, state, height);
   canvas.line();
-  canvas.line().text(why_there_is_no_snapshot(state), Ink::accent);
+  canvas.line().text(why_there_is_no_snapshot(state), TerminalStyle::accent);
 }
 
 }  // namespace

@@ -18,15 +18,15 @@ namespace {
 constexpr int kEscapeDelayMs = 50;
 constexpr short kDefaultColour = -1;
 
-struct InkStyle {
+struct StyleAttributes {
   short foreground;
   short background;
   attr_t with_colour;
   attr_t without_colour;
 };
 
-// In the order of Ink.
-const std::array<InkStyle, 10> kInkStyles{{
+// In the order of TerminalStyle.
+const std::array<StyleAttributes, 10> kStyleAttributes{{
     {kDefaultColour, kDefaultColour, A_NORMAL, A_NORMAL},
     {kDefaultColour, kDefaultColour, A_DIM, A_NORMAL},
     {kDefaultColour, kDefaultColour, A_BOLD, A_BOLD},
@@ -41,8 +41,9 @@ const std::array<InkStyle, 10> kInkStyles{{
 
 bool start_colours() {
   if (!has_colors() || start_color() != OK || use_default_colors() != OK) return false;
-  for (std::size_t ink = 0; ink < kInkStyles.size(); ++ink)
-    init_pair(static_cast<short>(ink + 1), kInkStyles[ink].foreground, kInkStyles[ink].background);
+  for (std::size_t style = 0; style < kStyleAttributes.size(); ++style)
+    init_pair(static_cast<short>(style + 1), kStyleAttributes[style].foreground,
+              kStyleAttributes[style].background);
   return true;
 }
 
@@ -131,9 +132,10 @@ void Terminal::draw(const std::vector<ScreenLine>& lines) const {
   for (int row = 0; row < std::ssize(lines); ++row) {
     wmove(stdscr, row, 0);
     for (const Stroke& stroke : lines[row]) {
-      const auto ink = static_cast<short>(stroke.ink);
-      const InkStyle& style = kInkStyles.at(ink);
-      wattr_set(stdscr, colour_ ? style.with_colour : style.without_colour, colour_ ? ink + 1 : 0, nullptr);
+      const auto style = static_cast<short>(stroke.style);
+      const StyleAttributes& attributes = kStyleAttributes.at(style);
+      wattr_set(stdscr, colour_ ? attributes.with_colour : attributes.without_colour, colour_ ? style + 1 : 0,
+                nullptr);
       waddstr(stdscr, stroke.text.c_str());
     }
   }

@@ -19,7 +19,7 @@ struct Evidence : Facts {
     return kept.emplace_back(KeptMemory{add_test(name, host), bytes});
   }
   void leaves(const std::string& name, const std::string& path, int count = 1, int host = 0) {
-    remnants.insert(remnants.end(), count, {FindingKind::handles, add_test(name, host), "file", path});
+    leftovers.insert(leftovers.end(), count, {FindingKind::handles, add_test(name, host), "file", path});
   }
   Report judged(const RunSettings& settings = {}) const { return judge_run(*this, settings); }
 };
@@ -44,9 +44,9 @@ TEST_CASE("a pattern is a leak from three tests or twenty times, and else a note
   evidence.leaves("b", "/x/log", 10);
   CHECK(evidence.judged().run.verdict == Verdict::clean);
   SUBCASE("a third test") {
-    evidence.leaves("c", "/x/log"), evidence.remnants.erase(evidence.remnants.begin());
+    evidence.leaves("c", "/x/log"), evidence.leftovers.erase(evidence.leftovers.begin());
   }
-  SUBCASE("a twentieth time") { evidence.remnants.push_back(evidence.remnants.front()); }
+  SUBCASE("a twentieth time") { evidence.leftovers.push_back(evidence.leftovers.front()); }
   CHECK(evidence.judged().run.verdict == Verdict::leaks);
 }
 
@@ -131,7 +131,7 @@ TEST_CASE("the pipes to unrelated tests' helpers are only suspect") {
   const auto verdict = [](const std::vector<std::string>& names, int helpers_each) {
     Evidence evidence;
     for (const std::string& name : names) {
-      evidence.remnants.push_back({FindingKind::handles, evidence.add_test(name), "pipe"});
+      evidence.leftovers.push_back({FindingKind::handles, evidence.add_test(name), "pipe"});
       evidence.report.tests.back().threads_left = helpers_each;
     }
     return evidence.judged().run.verdict;

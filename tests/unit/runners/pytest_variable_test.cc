@@ -3,19 +3,22 @@
 
 #include "model/text.h"
 #include "runners/marker.h"
-#include "runners/pytest.h"
+#include "runners/python/pytest_variable.h"
 
 namespace leakwatch {
 namespace {
 
 // "" stands for unsetting the variable.
-std::string cues_from_variable(std::initializer_list<const char*> values) {
+std::string boundaries_from_variable(std::initializer_list<const char*> values) {
   PytestVariable variable;
-  std::vector<Cue> cues;
-  for (const char* value : values) variable.hear(value, "enclosing", cues);
+  std::vector<TestBoundary> boundaries;
+  for (const char* value : values) variable.parse(value, "enclosing", boundaries);
   std::string spelled;
-  for (const Cue& cue : cues) {
-    spelled += (cue.verb == Cue::Verb::begin ? " +" : cue.verb == Cue::Verb::end ? " -" : " ~") + cue.name;
+  for (const TestBoundary& boundary : boundaries) {
+    spelled += (boundary.verb == TestBoundary::Verb::begin ? " +"
+                : boundary.verb == TestBoundary::Verb::end ? " -"
+                                                           : " ~") +
+               boundary.name;
   }
   return spelled;
 }
@@ -23,19 +26,19 @@ std::string cues_from_variable(std::initializer_list<const char*> values) {
 }  // namespace
 
 TEST_CASE("pytest's variable brackets a test, whatever the test does to its environment") {
-  CHECK(cues_from_variable({"a (setup)", "a (call)", "a (teardown)", ""}) == " +a -a");
-  CHECK(cues_from_variable({"skipped (teardown)", ""}) == " +skipped -skipped");
-  CHECK(cues_from_variable({"a (setup)", "a (call)", "", "a (call)", "a (teardown)", ""}) == " +a -a");
-  CHECK(cues_from_variable({"a (teardown)", "b (setup)"}) == " +a -a +b");
-  CHECK(cues_from_variable({"a (teardown)", "", "b (teardown)", "", "a (setup)", ""}) ==
+  CHECK(boundaries_from_variable({"a (setup)", "a (call)", "a (teardown)", ""}) == " +a -a");
+  CHECK(boundaries_from_variable({"skipped (teardown)", ""}) == " +skipped -skipped");
+  CHECK(boundaries_from_variable({"a (setup)", "a (call)", "", "a (call)", "a (teardown)", ""}) == " +a -a");
+  CHECK(boundaries_from_variable({"a (teardown)", "b (setup)"}) == " +a -a +b");
+  CHECK(boundaries_from_variable({"a (teardown)", "", "b (teardown)", "", "a (setup)", ""}) ==
         " +a -a +b -b ~b -b");
-  CHECK(cues_from_variable({"enclosing (call)", ""}).empty());
+  CHECK(boundaries_from_variable({"enclosing (call)", ""}).empty());
 }
 
 TEST_CASE("any name survives the marker") {
   CHECK(rc::check([](const std::string& name) {
-    const auto cue = parse_marker(marker_path("end", name).substr(kMarkerPrefix.size()));
-    RC_ASSERT(cue && cue->verb == Cue::Verb::end && cue->name == repair_utf8(name));
+    const auto boundary = parse_marker(marker_path("end", name).substr(kMarkerPrefix.size()));
+    RC_ASSERT(boundary && boundary->verb == TestBoundary::Verb::end && boundary->name == repair_utf8(name));
   }));
   const std::string start(2000, 'x');
   CHECK(marker_path("end", start + "a") != marker_path("end", start + "b"));

@@ -1,24 +1,17 @@
 #include "cli/run/adapters.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <filesystem>
 
 #include "cli/output.h"
 #include "kernel/files.h"
-#include "model/text.h"
 
 namespace leakwatch {
 namespace {
-
-constexpr unsigned kJvmBuildLimitSeconds = 120;
 
 std::string adapters_digest() {
   std::string all;
@@ -31,31 +24,6 @@ void make_readable_folders(const std::filesystem::path& folder) {
   if (folder == folder.parent_path() || access(folder.c_str(), F_OK) == 0) return;
   make_readable_folders(folder.parent_path());
   if (mkdir(folder.c_str(), 0755) == 0) chmod(folder.c_str(), 0755);
-}
-
-// Compiling takes seconds, and the JVM announces the variable on stderr, so other suites are spared both.
-bool may_run_jvm_tests(const std::vector<std::string>& command) {
-  constexpr std::array kPrograms{"java", "mvn*", "gradle*", "ant", "sbt", "junit*"};
-  constexpr std::array kProjectFiles{"pom.xml", "build.gradle", "build.gradle.kts", "build.xml", "build.sbt"};
-  for (const std::string& argument : command) {
-    for (const std::string_view word : split(argument, ' ')) {
-      if (std::ranges::any_of(kPrograms, [&](const char* name) { return glob_match(name, base_name(word)); }))
-        return true;
-    }
-  }
-  return std::ranges::any_of(kProjectFiles, [](const char* name) { return access(name, F_OK) == 0; });
-}
-
-[[noreturn]] void become_jvm_build(const std::string& sources, const std::string& scratch) {
-  const int null = open("/dev/null", O_RDWR);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(null, stream);
-  unsetenv("JAVA_TOOL_OPTIONS");
-  alarm(kJvmBuildLimitSeconds);
-  const char* home = std::getenv("JAVA_HOME");
-  const std::string java = home && *home ? std::string(home) + "/bin/java" : "java";
-  execlp(java.c_str(), java.c_str(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
-         (sources + "/Build.java").c_str(), sources.c_str(), scratch.c_str(), nullptr);
-  _exit(EXIT_FAILURE);
 }
 
 }  // namespace
@@ -90,37 +58,15 @@ Result<std::string> install_adapters(const std::string& base) {
   return folder.string();
 }
 
-Result<> build_jvm_adapter(const std::string& folder) {
-  const std::string sources = folder + "/adapters/jvm";
-  const auto is_built = [&] {
-    return access((sources + "/agent.jar").c_str(), R_OK) == 0 &&
-           access((sources + "/listener.jar").c_str(), R_OK) == 0;
-  };
-  if (is_built()) return {};
-  std::string scratch = sources + "/build-XXXXXX";
-  if (!mkdtemp(scratch.data())) return fail_errno("cannot build the JVM's adapter in " + sources);
-  const pid_t builder = fork();
-  if (builder == 0) become_jvm_build(sources, scratch);
-  if (builder > 0) waitpid(builder, nullptr, 0);
-  std::error_code ignored;
-  std::filesystem::remove_all(scratch, ignored);
-  if (is_built()) return {};
-  return fail(
-      "JUnit's tests will not be told apart: its adapter needs a JDK of version 11 or later, "
-      "on PATH or at JAVA_HOME");
+std::vector<Variable> variables_for(const std::string& folder, const InjectionRequest& request) {
+  const Injection injection = inject_adapters(folder, std::getenv, request);
+  for (const std::string& notice : injection.notices()) print_notice(notice);
+  return injection.variables();
 }
 
 Result<std::vector<Variable>> variables_for(const std::vector<std::string>& command, bool is_guarded) {
   return own_adapter_base().and_then(install_adapters).map([&](const std::string& folder) {
-    const bool wants_jvm = may_run_jvm_tests(command);
-    if (const auto built = wants_jvm ? build_jvm_adapter(folder) : Result<>(); !built)
-      print_notice(built.error().message);
-    std::vector<Variable> variables = injected_variables(folder, std::getenv);
-    if (!wants_jvm) std::erase_if(variables, [](const Variable& v) { return v.name == "JAVA_TOOL_OPTIONS"; });
-    for (auto& [name, value] : variables) {
-      if (is_guarded && name == "NODE_OPTIONS") value += "  --trace-sigint";  // as its adapter spells it
-    }
-    return variables;
+    return variables_for(folder, {.command = command, .wants_stacks = is_guarded});
   });
 }
 

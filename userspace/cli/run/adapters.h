@@ -13,8 +13,8 @@ namespace leakwatch {
 // variables, and Node, Ruby and Java refuse to start once a file that those name has gone.
 Result<std::string> install_adapters(const std::string& base);
 
-// Compiles the JVM's adapter with the JDK at hand, unless that has been done.
-Result<> build_jvm_adapter(const std::string& folder);
+// What to set for the adapters in `folder`. Prints a notice for each that cannot be used.
+std::vector<Variable> variables_for(const std::string& folder, const InjectionRequest& request);
 
 // What to add to this command's environment. `is_guarded` says that its stacks may be wanted.
 Result<std::vector<Variable>> variables_for(const std::vector<std::string>& command, bool is_guarded);

@@ -102,7 +102,7 @@ Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> 
   add(std::move(witnessed));
   add(judge_budgets(facts.report, settings.budgets));
   add(judge_memory(facts, settings.thresholds));
-  add(judge_remnants(facts, settings.thresholds));
+  add(judge_leftovers(facts, settings.thresholds));
 
   Report report = std::move(facts.report);
   report.findings = std::move(findings);

@@ -14,7 +14,7 @@ namespace leakwatch {
 void drop_superseded(Facts& facts);
 
 // Handles, threads, processes and shared objects that outlived their tests: a finding for each pattern.
-std::vector<Finding> judge_remnants(const Facts& facts, const Thresholds& thresholds);
+std::vector<Finding> judge_leftovers(const Facts& facts, const Thresholds& thresholds);
 
 // Memory kept by one test, by related tests, across the suite, or outside the tests.
 std::vector<Finding> judge_memory(const Facts& facts, const Thresholds& thresholds);

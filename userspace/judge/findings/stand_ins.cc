@@ -29,8 +29,8 @@ void drop_superseded(Facts& facts) {
     renumber(kept.blame.tests);
     if (kept.blame.phase == Phase::test && kept.blame.tests.empty()) kept.blame.phase = Phase::start_up;
   }
-  for (Remnant& remnant : facts.remnants) renumber(remnant.blame.tests);
-  std::erase_if(facts.remnants, [](const Remnant& remnant) { return remnant.blame.tests.empty(); });
+  for (Leftover& leftover : facts.leftovers) renumber(leftover.blame.tests);
+  std::erase_if(facts.leftovers, [](const Leftover& leftover) { return leftover.blame.tests.empty(); });
 }
 
 }  // namespace leakwatch

@@ -62,8 +62,8 @@ void paint_list(Canvas& canvas, const FigureList& list, int offset, int height) 
   const int last = std::min(first + height, count);
   const int name_width = canvas.columns() - static_cast<int>(list.figure_titles.size()) - 1;
   const std::string part = last - first < count ? fmt::format(" ({}-{} of {})", first + 1, last, count) : "";
-  canvas.line(Ink::heading).text(" " + list.title + part).at_right(list.figure_titles);
-  if (count == 0 && height > 0) canvas.line().text(" none known", Ink::faint);
+  canvas.line(TerminalStyle::heading).text(" " + list.title + part).at_right(list.figure_titles);
+  if (count == 0 && height > 0) canvas.line().text(" none known", TerminalStyle::faint);
   for (int i = first; i < last; ++i)
     canvas.line().text(" ").cell(list.rows[i].first, name_width, list.fit).at_right(list.rows[i].second);
 }
@@ -80,20 +80,20 @@ void paint_charts(Canvas& canvas, const CloseUp& close_up, bool is_change, int h
 
   const std::string span = " over " + format_duration(points.back().seconds - points.front().seconds);
   const char* verb = is_change ? " added" : "";
-  canvas.line().pad_to(kAxisWidth).text(fmt::format("Memory{} ", verb), Ink::accent);
-  canvas.text(format_size(points.back().bytes), Ink::strong).text(span, Ink::faint);
-  canvas.pad_to(half + kAxisWidth).text(fmt::format("Handles{} ", verb), Ink::accent);
-  canvas.text(format_count(points.back().handles), Ink::strong);
+  canvas.line().pad_to(kAxisWidth).text(fmt::format("Memory{} ", verb), TerminalStyle::accent);
+  canvas.text(format_size(points.back().bytes), TerminalStyle::strong).text(span, TerminalStyle::faint);
+  canvas.pad_to(half + kAxisWidth).text(fmt::format("Handles{} ", verb), TerminalStyle::accent);
+  canvas.text(format_count(points.back().handles), TerminalStyle::strong);
   for (int row = 0; row < height; ++row) {
     const auto axis = [&](const std::string& top) {
       return (row == 0 ? top : row == height - 1 ? "0" : "") + " ";
     };
     canvas.line()
-        .cell(axis(short_size(most_bytes)), kAxisWidth, Fit::right, Ink::faint)
-        .text(memory[row], Ink::warning);
+        .cell(axis(short_size(most_bytes)), kAxisWidth, Fit::right, TerminalStyle::faint)
+        .text(memory[row], TerminalStyle::warning);
     canvas.pad_to(half)
-        .cell(axis(short_count(most_handles)), kAxisWidth, Fit::right, Ink::faint)
-        .text(handles[row], Ink::good);
+        .cell(axis(short_count(most_handles)), kAxisWidth, Fit::right, TerminalStyle::faint)
+        .text(handles[row], TerminalStyle::good);
   }
 }
 
@@ -106,7 +106,7 @@ void paint_close_up(Canvas& canvas, const TopState& state, int height) {
   const CloseUp* close_up =
       snapshot.close_up && snapshot.close_up->focus == *state.opened ? &*snapshot.close_up : nullptr;
 
-  canvas.line(Ink::cursor).text(" ");
+  canvas.line(TerminalStyle::cursor).text(" ");
   if (!run) return (void)canvas.text(fmt::format("Run {} was not open then.", state.opened->run));
   if (close_up && close_up->test) {
     const std::string age = fmt::format(" {} {} ", close_up->test_ended ? "ended after" : "running",
@@ -115,7 +115,7 @@ void paint_close_up(Canvas& canvas, const TopState& state, int height) {
   } else {
     canvas.text(label_of_run(run->job, run->command));
   }
-  canvas.line().text(" " + describe_run(*run, canvas.glyphs()), Ink::faint);
+  canvas.line().text(" " + describe_run(*run, canvas.glyphs()), TerminalStyle::faint);
   if (!close_up) return;
 
   auto lists = lists_of(*close_up);

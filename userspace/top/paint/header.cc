@@ -15,8 +15,10 @@ constexpr std::size_t kAlertsShown = 2;
 constexpr double kFarForecastSeconds = 3600;
 constexpr int kRoomBesideMeter = 56;  // its name and brackets, and the longest forecast
 
-Ink ink_of_share(double share, double warning, double critical) {
-  return share >= critical ? Ink::critical : share >= warning ? Ink::warning : Ink::good;
+TerminalStyle style_of_share(double share, double warning, double critical) {
+  return share >= critical  ? TerminalStyle::critical
+         : share >= warning ? TerminalStyle::warning
+                            : TerminalStyle::good;
 }
 
 std::string describe_activity(const LiveSnapshot& snapshot) {
@@ -27,14 +29,16 @@ std::string describe_activity(const LiveSnapshot& snapshot) {
 
 void paint_title(Canvas& canvas, const TopState& state) {
   const auto& snapshot = state.shown().snapshot;
-  canvas.line().text("leakwatch", Ink::accent);
-  if (snapshot) canvas.text("  ").text(shorten(snapshot->host.name, 24), Ink::strong);
+  canvas.line().text("leakwatch", TerminalStyle::accent);
+  if (snapshot) canvas.text("  ").text(shorten(snapshot->host.name, 24), TerminalStyle::strong);
   if (state.past) {
-    canvas.text("  ").text(" HISTORY ", Ink::cursor).at_right(utc_date(state.past->time), Ink::strong);
+    canvas.text("  ")
+        .text(" HISTORY ", TerminalStyle::cursor)
+        .at_right(utc_date(state.past->time), TerminalStyle::strong);
   } else if (snapshot) {
-    canvas.text("  ").text(describe_activity(*snapshot), Ink::faint);
-    if (state.held) canvas.text("  ").text(" PAUSED ", Ink::cursor);
-    canvas.at_right(utc_time(snapshot->time) + " UTC", Ink::faint);
+    canvas.text("  ").text(describe_activity(*snapshot), TerminalStyle::faint);
+    if (state.held) canvas.text("  ").text(" PAUSED ", TerminalStyle::cursor);
+    canvas.at_right(utc_time(snapshot->time) + " UTC", TerminalStyle::faint);
   }
 }
 
@@ -49,31 +53,31 @@ void paint_meter(Canvas& canvas, std::string_view name, Bytes used, Bytes total,
       total > 0 ? std::clamp(static_cast<double>(used) / static_cast<double>(total), 0.0, 1.0) : 0;
   std::string bar;
   for (int cell = 0; cell < share * room; ++cell) bar += canvas.glyphs().bar;
-  canvas.line().cell(name, 4, Fit::start, Ink::accent).text("[", Ink::strong);
-  canvas.cell(bar, room, Fit::start, ink_of_share(share, warning, critical));
-  canvas.cell(figures, width - room, Fit::right).text("]", Ink::strong).text("  ");
+  canvas.line().cell(name, 4, Fit::start, TerminalStyle::accent).text("[", TerminalStyle::strong);
+  canvas.cell(bar, room, Fit::start, style_of_share(share, warning, critical));
+  canvas.cell(figures, width - room, Fit::right).text("]", TerminalStyle::strong).text("  ");
 }
 
 void paint_pressure(Canvas& canvas, const HostNow& host) {
-  canvas.text("Pressure ", Ink::accent);
-  if (!host.pressure) return (void)canvas.text("-", Ink::faint);
-  canvas.text(fmt::format("{:.0f}%", 100 * *host.pressure), ink_of_share(*host.pressure, 0.05, 0.25));
-  canvas.text(" of the time stalled", Ink::faint);
+  canvas.text("Pressure ", TerminalStyle::accent);
+  if (!host.pressure) return (void)canvas.text("-", TerminalStyle::faint);
+  canvas.text(fmt::format("{:.0f}%", 100 * *host.pressure), style_of_share(*host.pressure, 0.05, 0.25));
+  canvas.text(" of the time stalled", TerminalStyle::faint);
 }
 
 void paint_forecast(Canvas& canvas, const HostNow& host) {
-  canvas.text("Forecast ", Ink::accent);
-  if (!host.forecast) return (void)canvas.text("-", Ink::faint);
+  canvas.text("Forecast ", TerminalStyle::accent);
+  if (!host.forecast) return (void)canvas.text("-", TerminalStyle::faint);
   const Forecast& forecast = *host.forecast;
   if (!forecast.level && forecast.seconds_left.value_or(kFarForecastSeconds) >= kFarForecastSeconds) {
-    canvas.text("steady", Ink::good)
-        .text(fmt::format(", {} to spare", format_size(forecast.headroom_bytes)), Ink::faint);
+    canvas.text("steady", TerminalStyle::good)
+        .text(fmt::format(", {} to spare", format_size(forecast.headroom_bytes)), TerminalStyle::faint);
     return;
   }
-  const Ink ink = !forecast.level                          ? Ink::plain
-                  : forecast.level == AlertLevel::critical ? Ink::critical
-                                                           : Ink::warning;
-  canvas.text(trim(alert_headline("", forecast)), ink);
+  const TerminalStyle style = !forecast.level                          ? TerminalStyle::plain
+                              : forecast.level == AlertLevel::critical ? TerminalStyle::critical
+                                                                       : TerminalStyle::warning;
+  canvas.text(trim(alert_headline("", forecast)), style);
 }
 
 void paint_alerts(Canvas& canvas, const std::vector<Notice>& alerts) {
@@ -81,14 +85,17 @@ void paint_alerts(Canvas& canvas, const std::vector<Notice>& alerts) {
     const bool is_last = i + 1 == kAlertsShown && alerts.size() > kAlertsShown;
     const std::string more = is_last ? fmt::format(" (and {} more)", alerts.size() - kAlertsShown) : "";
     const char* level = alerts[i].level == AlertLevel::critical ? "CRITICAL" : "WARNING";
-    canvas.paragraph(fmt::format("{}{} {}", level, more, alerts[i].message), i == 0 ? 2 : 1, Ink::banner);
+    canvas.paragraph(fmt::format("{}{} {}", level, more, alerts[i].message), i == 0 ? 2 : 1,
+                     TerminalStyle::banner);
   }
 }
 
 void paint_incident(Canvas& canvas, const Incident& incident) {
-  canvas.line().text(fmt::format("Incident {} ({})", incident.id, name_of(incident.kind)), Ink::critical);
+  canvas.line().text(fmt::format("Incident {} ({})", incident.id, name_of(incident.kind)),
+                     TerminalStyle::critical);
   if (!incident.culprits.empty())
-    canvas.text(": ").cell(describe_suspect(incident.culprits.front()), canvas.room(), Fit::end, Ink::strong);
+    canvas.text(": ").cell(describe_suspect(incident.culprits.front()), canvas.room(), Fit::end,
+                           TerminalStyle::strong);
 }
 
 }  // namespace
@@ -105,7 +112,8 @@ void paint_header(Canvas& canvas, const TopState& state) {
     paint_alerts(canvas, snapshot->alerts);
   }
   if (state.past && state.past->incident) paint_incident(canvas, *state.past->incident);
-  if (!state.link_trouble.empty() && !state.past) canvas.paragraph(state.link_trouble, 2, Ink::banner);
+  if (!state.link_trouble.empty() && !state.past)
+    canvas.paragraph(state.link_trouble, 2, TerminalStyle::banner);
 }
 
 }  // namespace leakwatch

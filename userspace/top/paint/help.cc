@@ -31,9 +31,10 @@ constexpr std::array<HelpLine, 14> kHelpLines{{
 
 void paint_help(Canvas& canvas, int height) {
   const int end = canvas.height() + height;
-  canvas.line(Ink::heading).text(" KEYS AND COLUMNS");
+  canvas.line(TerminalStyle::heading).text(" KEYS AND COLUMNS");
   for (const auto& [name, meaning] : kHelpLines) {
-    if (canvas.height() < end) canvas.line().text(" ").cell(name, 16, Fit::start, Ink::accent).text(meaning);
+    if (canvas.height() < end)
+      canvas.line().text(" ").cell(name, 16, Fit::start, TerminalStyle::accent).text(meaning);
   }
 }
 

@@ -18,6 +18,6 @@ int plain_table_width(const TopState& state, bool unicode);
 // "run 3f2a9c01de · acme/shop tests · 120 tests · pytest -x"
 std::string describe_run(const RunNow& run, const Glyphs& glyphs);
 
-Ink ink_of_growth(const Gauges& gauges);
+TerminalStyle style_of_growth(const Gauges& gauges);
 
 }  // namespace leakwatch

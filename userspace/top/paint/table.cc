@@ -82,13 +82,14 @@ std::string tree_prefix(const TreeRow& row, const Glyphs& glyphs) {
   return fmt::format(" {}{}", prefix, row.folded == true ? glyphs.folded : " ");
 }
 
-Ink ink_of_label(const TreeRow& row) {
+TerminalStyle style_of_label(const TreeRow& row) {
   switch (row.kind) {
-    case RowKind::run: return Ink::strong;
+    case RowKind::run: return TerminalStyle::strong;
     case RowKind::test:
-      return ink_of_growth(*row.gauges) == Ink::faint ? Ink::plain : ink_of_growth(*row.gauges);
-    case RowKind::remainder: return Ink::plain;
-    default: return Ink::faint;
+      return style_of_growth(*row.gauges) == TerminalStyle::faint ? TerminalStyle::plain
+                                                                  : style_of_growth(*row.gauges);
+    case RowKind::remainder: return TerminalStyle::plain;
+    default: return TerminalStyle::faint;
   }
 }
 
@@ -99,34 +100,36 @@ void paint_label(Canvas& canvas, const TreeRow& row, int width) {
   const std::size_t own = label.substr(0, parameters).rfind("::");
   const bool tail_is_too_long = own != std::string::npos && canvas.width_of(label.substr(own + 1)) >= width;
   if (row.test && tail_is_too_long) label.erase(0, own + 2);
-  canvas.cell(label, width, row.test && !tail_is_too_long ? Fit::end : Fit::start, ink_of_label(row));
+  canvas.cell(label, width, row.test && !tail_is_too_long ? Fit::end : Fit::start, style_of_label(row));
 }
 
 void paint_row(Canvas& canvas, const TreeRow& row, const std::vector<TableColumn>& columns,
-               const TopState& state, Ink ground) {
-  canvas.line(ground).text(tree_prefix(row, canvas.glyphs()), Ink::faint);
+               const TopState& state, TerminalStyle ground) {
+  canvas.line(ground).text(tree_prefix(row, canvas.glyphs()), TerminalStyle::faint);
   paint_label(canvas, row, canvas.room() - width_of_columns(columns));
   if (!row.gauges) return;
   for (const TableColumn& column : columns) {
     const bool shows_growth = column.kind == ColumnKind::growth || column.kind == ColumnKind::trend;
-    const Ink ink = shows_growth                     ? ink_of_growth(*row.gauges)
-                    : column.kind == ColumnKind::run ? Ink::faint
-                                                     : Ink::plain;
-    canvas.cell(text_of_cell(row, column, state, canvas.glyphs()), column.width + 1, Fit::right, ink);
+    const TerminalStyle style = shows_growth                     ? style_of_growth(*row.gauges)
+                                : column.kind == ColumnKind::run ? TerminalStyle::faint
+                                                                 : TerminalStyle::plain;
+    canvas.cell(text_of_cell(row, column, state, canvas.glyphs()), column.width + 1, Fit::right, style);
   }
 }
 
 void paint_titles(Canvas& canvas, const std::vector<TableColumn>& columns, SortKey sort) {
-  const auto ink = [&](std::optional<SortKey> own) { return own == sort ? Ink::cursor : Ink::heading; };
+  const auto style = [&](std::optional<SortKey> own) {
+    return own == sort ? TerminalStyle::cursor : TerminalStyle::heading;
+  };
   const int name_width = std::max(canvas.columns() - width_of_columns(columns), 1);
-  canvas.line().text(fmt::format("{0:<{1}.{1}}", "  RUN / WORKER / TEST", name_width), ink(SortKey::name));
+  canvas.line().text(fmt::format("{0:<{1}.{1}}", "  RUN / WORKER / TEST", name_width), style(SortKey::name));
   for (const TableColumn& column : columns)
-    canvas.text(fmt::format("{:>{}}", column.title, column.width + 1), ink(column.sort));
+    canvas.text(fmt::format("{:>{}}", column.title, column.width + 1), style(column.sort));
 }
 
 void paint_total(Canvas& canvas, const std::vector<TableColumn>& columns, const TopState& state) {
   const TreeRow total{RowKind::remainder, kTotalRow, "total in RAM and swap", &state.shown().snapshot->total};
-  paint_row(canvas, total, columns, state, Ink::plain);
+  paint_row(canvas, total, columns, state, TerminalStyle::plain);
 }
 
 // Why the table holds no run, if it does not.
@@ -140,16 +143,18 @@ std::string waiting_note(const TopState& state, const std::vector<TreeRow>& rows
 // What the columns had to cut from the row at the cursor.
 void paint_cursor_row_in_full(Canvas& canvas, const TreeRow& row) {
   canvas.line();
-  if (row.test) canvas.cell(row.test->name, canvas.room(), Fit::end, Ink::faint);
-  if (row.run && !row.test) canvas.text(describe_run(*row.run, canvas.glyphs()), Ink::faint);
-  if (row.kind == RowKind::process) canvas.text(row.label, Ink::faint);
+  if (row.test) canvas.cell(row.test->name, canvas.room(), Fit::end, TerminalStyle::faint);
+  if (row.run && !row.test) canvas.text(describe_run(*row.run, canvas.glyphs()), TerminalStyle::faint);
+  if (row.kind == RowKind::process) canvas.text(row.label, TerminalStyle::faint);
 }
 
 }  // namespace
 
-Ink ink_of_growth(const Gauges& gauges) {
+TerminalStyle style_of_growth(const Gauges& gauges) {
   const Bytes growth = gauges.bytes_per_second.value_or(0);
-  return growth >= 20 * kMiB ? Ink::critical : growth >= kMiB ? Ink::warning : Ink::faint;
+  return growth >= 20 * kMiB ? TerminalStyle::critical
+         : growth >= kMiB    ? TerminalStyle::warning
+                             : TerminalStyle::faint;
 }
 
 std::string describe_run(const RunNow& run, const Glyphs& glyphs) {
@@ -167,14 +172,14 @@ void paint_table(Canvas& canvas, const TopState& state, int height) {
   const auto rows = tree_rows(state);
   paint_titles(canvas, columns, state.sort);
   if (const std::string note = waiting_note(state, rows); !note.empty())
-    canvas.line().text("  " + note, Ink::accent);
+    canvas.line().text("  " + note, TerminalStyle::accent);
 
   const int count = static_cast<int>(rows.size());
   const int shown = std::clamp(end - canvas.height() - 2, std::min(count, 1), count);
   const int cursor = cursor_among(rows, state);
   const int first = std::clamp(cursor - shown / 2, 0, count - shown);
   for (int i = first; i < first + shown; ++i)
-    paint_row(canvas, rows[i], columns, state, i == cursor ? Ink::cursor : Ink::plain);
+    paint_row(canvas, rows[i], columns, state, i == cursor ? TerminalStyle::cursor : TerminalStyle::plain);
   paint_total(canvas, columns, state);
 
   while (canvas.height() < end - 1) canvas.line();
@@ -195,7 +200,7 @@ void paint_plain_table(Canvas& canvas, const TopState& state) {
   const auto rows = tree_rows(state);
   paint_titles(canvas, columns, state.sort);
   if (const std::string note = waiting_note(state, rows); !note.empty()) canvas.line().text("  " + note);
-  for (const TreeRow& row : rows) paint_row(canvas, row, columns, state, Ink::plain);
+  for (const TreeRow& row : rows) paint_row(canvas, row, columns, state, TerminalStyle::plain);
   paint_total(canvas, columns, state);
 }
 

@@ -53,8 +53,8 @@ void Stopper::hear_runtime(const Event& event, WatchedRun& run) {
   if (const auto* boundary = std::get_if<Boundary>(&event.what);
       boundary && boundary->channel == Channel::output) {
     if (stop.printed.size() < kMaxPrintedBytes) stop.printed += boundary->text;
-    is_over =
-        contains(boundary->text, "JNI global ref") || contains(boundary->text, "leakwatch: end of stacks");
+    is_over = std::ranges::any_of(stop.asked_runtime->stack_end_phrases,
+                                  [&](std::string_view phrase) { return contains(boundary->text, phrase); });
   }
   if (!is_over) return;
   agent_.loop.post([this, key = run.key] {
@@ -67,7 +67,7 @@ void Stopper::add_runtime_stacks(WatchedRun& run) {
   if (!stop.asked_runtime) return;
   agent_.probes.overhear(run.key, 0);
   std::vector<Stack>& stacks = run.witnessed.at(stop.finding).stacks;
-  const auto printed = parse_printed_stacks(stop.printed, stop.asked_runtime->name, stop.asked_pid);
+  const auto printed = parse_printed_stacks(stop.printed, *stop.asked_runtime, stop.asked_pid);
   stacks.insert(stacks.begin(), printed.begin(), printed.end());
 }
 

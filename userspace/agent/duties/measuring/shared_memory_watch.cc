@@ -29,18 +29,18 @@ SharedMemory as_created(const SharedObject& made, const TestTable& tests) {
   return object;
 }
 
-void add_remnants(const RunState& state, const std::vector<SharedMemory>& left, Facts& facts) {
+void add_leftovers(const RunState& state, const std::vector<SharedMemory>& left, Facts& facts) {
   std::map<std::pair<std::uint32_t, std::uint64_t>, Owner> owners;
   for (const SharedObject& made : state.shared_objects())
     owners.emplace(std::pair(made.object.device, made.object.id), made.owner);
   for (const SharedMemory& object : left) {
     const Owner owner = owners.at({object.device, object.id});
     if (owner.is_phase()) continue;
-    facts.remnants.push_back({.kind = FindingKind::tmpfs,
-                              .blame = {.tests = state.tests().tests_of(owner)},
-                              .type = object.path.empty() ? "System V segment" : "tmpfs file",
-                              .target = object.path,
-                              .bytes = object.bytes});
+    facts.leftovers.push_back({.kind = FindingKind::tmpfs,
+                               .blame = {.tests = state.tests().tests_of(owner)},
+                               .type = object.path.empty() ? "System V segment" : "tmpfs file",
+                               .target = object.path,
+                               .bytes = object.bytes});
   }
 }
 
@@ -125,7 +125,7 @@ Duty::Epilogue SharedMemoryWatch::on_run_ending(WatchedRun& run) {
     for (const SharedObject& made : ended.state.shared_objects())
       objects.push_back(as_created(made, ended.state.tests()));
     objects = measure(std::move(objects), roots);
-    add_remnants(ended.state, objects, facts);
+    add_leftovers(ended.state, objects, facts);
     facts.report.shared_memory = worth_listing(std::move(objects));
   };
 }

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "model/text.h"
-#include "runners/known/all.h"
+#include "runners/native/runners.h"
 #include "runners/runtime.h"
 
 namespace leakwatch {
@@ -24,24 +24,25 @@ std::string_view name_after(std::string_view text, std::string_view tag) {
 
 // GoogleTest flushes each of its lines, and ends a test before it begins the next. A program that does
 // otherwise is only showing its output.
-class GtestReader : public Reader {
-  void hear(const Boundary& boundary, int, std::vector<Cue>& cues) override {
-    const std::string_view text = boundary.text;
+class GtestParser : public OutputParser {
+  void parse(const Boundary& signal, int, std::vector<TestBoundary>& boundaries) override {
+    const std::string_view text = signal.text;
     for (const auto& [tag, outcome] : kGtestResults) {
       if (!running_.empty() && repair_utf8(name_after(text, tag)) == running_)
-        cues.push_back({Cue::Verb::end, std::exchange(running_, {}), std::string(outcome)});
+        boundaries.push_back({TestBoundary::Verb::end, std::exchange(running_, {}), std::string(outcome)});
     }
     const std::string_view name = name_after(text, kGtestRun);
     const bool is_alone = text.find(kGtestRun) == text.rfind(kGtestRun) && !contains(text, "[----------]");
     if (!contains(name, ".") || !is_alone) return;
     missed_an_end_ = missed_an_end_ || !running_.empty();
-    hear_exit(cues);
+    parse_exit(boundaries);
     running_ = repair_utf8(name);
-    cues.push_back({.verb = Cue::Verb::begin, .name = running_, .may_be_echo = true});
+    boundaries.push_back({.verb = TestBoundary::Verb::begin, .name = running_, .may_be_echo = true});
   }
 
-  void hear_exit(std::vector<Cue>& cues) override {
-    if (missed_an_end_ && !running_.empty()) cues.push_back({Cue::Verb::end, std::exchange(running_, {})});
+  void parse_exit(std::vector<TestBoundary>& boundaries) override {
+    if (missed_an_end_ && !running_.empty())
+      boundaries.push_back({TestBoundary::Verb::end, std::exchange(running_, {})});
   }
 
   std::string running_;
@@ -58,9 +59,9 @@ bool relays_output(const Program& program) {
 
 Runner googletest_runner() {
   return {.name = "GoogleTest",
-          .reader = [](const Program& program) -> std::unique_ptr<Reader> {
+          .parser = [](const Program& program) -> std::unique_ptr<OutputParser> {
             const bool may_be = runtime_of(program).programs.empty() && !relays_output(program);
-            return may_be ? std::make_unique<GtestReader>() : nullptr;
+            return may_be ? std::make_unique<GtestParser>() : nullptr;
           },
           .phrases = {kGtestRun, kGtestResults[0].first, kGtestResults[1].first, kGtestResults[2].first}};
 }

@@ -1,5 +1,5 @@
 #include "model/text.h"
-#include "runners/known/all.h"
+#include "runners/script/runners.h"
 
 namespace leakwatch {
 namespace {

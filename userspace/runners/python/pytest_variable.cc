@@ -1,4 +1,4 @@
-#include "runners/pytest.h"
+#include "runners/python/pytest_variable.h"
 
 #include <algorithm>
 
@@ -24,13 +24,14 @@ std::pair<std::string, Stage> split_stage(std::string_view value) {
 
 }  // namespace
 
-void PytestVariable::hear(std::string_view value, std::string_view enclosing, std::vector<Cue>& cues) {
-  if (value.empty()) return end_if_tearing_down(cues);
+void PytestVariable::parse(std::string_view value, std::string_view enclosing,
+                           std::vector<TestBoundary>& boundaries) {
+  if (value.empty()) return end_if_tearing_down(boundaries);
   auto [name, stage] = split_stage(value);
   if (name == enclosing) return;  // a child that inherited the variable has set it again
 
   if (std::ranges::find(running_, name, &Running::name) != running_.end()) {
-    while (running_.back().name != name) end_innermost(cues);
+    while (running_.back().name != name) end_innermost(boundaries);
     if (stage != Stage::setup) running_.back().tearing_down = stage == Stage::teardown;
     return;
   }
@@ -39,26 +40,26 @@ void PytestVariable::hear(std::string_view value, std::string_view enclosing, st
   const std::size_t hash = std::hash<std::string>()(name);
   if (stage != Stage::call && seen_.contains(hash)) {
     if (!running_.empty()) return;
-    cues.push_back({Cue::Verb::resume, last_ended_});
+    boundaries.push_back({TestBoundary::Verb::resume, last_ended_});
     running_.push_back({last_ended_, true});
     return;
   }
 
-  end_if_tearing_down(cues);
+  end_if_tearing_down(boundaries);
   if (running_.size() == kMaxNesting) return;
   if (seen_.size() < kMaxRemembered) seen_.insert(hash);
-  cues.push_back({.verb = Cue::Verb::begin, .name = name, .runner = "pytest"});
+  boundaries.push_back({.verb = TestBoundary::Verb::begin, .name = name, .runner = "pytest"});
   running_.push_back({std::move(name), stage == Stage::teardown});
 }
 
-void PytestVariable::end_innermost(std::vector<Cue>& cues) {
+void PytestVariable::end_innermost(std::vector<TestBoundary>& boundaries) {
   last_ended_ = std::move(running_.back().name);
   running_.pop_back();
-  cues.push_back({Cue::Verb::end, last_ended_});
+  boundaries.push_back({TestBoundary::Verb::end, last_ended_});
 }
 
-void PytestVariable::end_if_tearing_down(std::vector<Cue>& cues) {
-  if (!running_.empty() && running_.back().tearing_down) end_innermost(cues);
+void PytestVariable::end_if_tearing_down(std::vector<TestBoundary>& boundaries) {
+  if (!running_.empty() && running_.back().tearing_down) end_innermost(boundaries);
 }
 
 }  // namespace leakwatch

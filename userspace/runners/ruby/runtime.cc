@@ -1,13 +1,19 @@
+#include "runners/runtime.h"
+
 #include <unistd.h>
 
+#include <csignal>
+
 #include "runners/injection.h"
-#include "runners/known/all.h"
+#include "runners/printed_stacks.h"
 
 namespace leakwatch {
 namespace {
 
+constexpr int kRubyStackSignal = 37;  // the adapter traps it; the C library and Ruby leave it free
+
 void inject_ruby(Injection& injection) {
-  const std::string preload = injection.path_of("ruby/leakwatch.rb");
+  const std::string preload = injection.path_of("ruby/adapter/leakwatch.rb");
   if (injection.can_be_an_option(preload, R_OK)) injection.append("RUBYOPT", ' ', "-r" + preload);
 }
 
@@ -32,14 +38,25 @@ std::string minitest_file(const Launch& launch) {
 
 }  // namespace
 
-Runner rspec_runner() {
-  return {.name = "RSpec",
-          .process_test = rspec_process,
-          .resolution = "process",
-          .finer = kUseAdapters,
+Runtime ruby_runtime() {
+  return {.name = "Ruby",
+          .programs = {"ruby*"},
+          .is_interpreter = true,
+          .has_collector = true,
+          .own_threads = {"ruby-spare"},  // the adapter's title for the threads that Ruby keeps for reuse
+          .reuses_threads = true,
+          .heap_limit_phrases = {"failed to allocate memory"},
+          .stack_signal = kRubyStackSignal,
+          .stack_end_phrases = {"leakwatch: end of stacks"},
+          .printed_thread = quoted_thread_in,
+          .printed_frame = at_frame_in,
+          .runners = {{"RSpec", rspec_process, "process", kUseAdapters},
+                      {"minitest", minitest_file, "file", kUseAdapters}},
+          .rules = {{"rspec", "rspec *"},
+                    {"rspec", "bundle exec rspec *"},
+                    {"minitest", "*_test.rb *"},
+                    {"minitest", "rake_test_loader.rb *"}},
           .inject = inject_ruby};
 }
-
-Runner minitest_runner() { return {"minitest", minitest_file, "file", kUseAdapters}; }
 
 }  // namespace leakwatch

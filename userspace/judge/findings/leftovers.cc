@@ -11,21 +11,22 @@
 namespace leakwatch {
 namespace {
 
-using RemnantGroup = std::vector<const Remnant*>;
-using PatternOf = std::function<std::string(const Remnant&)>;
+using LeftoverGroup = std::vector<const Leftover*>;
+using PatternOf = std::function<std::string(const Leftover&)>;
 
-Bytes total_bytes(const RemnantGroup& group) {
+Bytes total_bytes(const LeftoverGroup& group) {
   Bytes bytes = 0;
-  for (const Remnant* remnant : group) bytes += remnant->bytes;
+  for (const Leftover* leftover : group) bytes += leftover->bytes;
   return bytes;
 }
 
-Severity severity_by_recurrence(const RemnantGroup& group, const Facts& facts, const Thresholds& thresholds) {
+Severity severity_by_recurrence(const LeftoverGroup& group, const Facts& facts,
+                                const Thresholds& thresholds) {
   std::map<int, std::set<std::vector<int>>> blamed_by_host;
   std::map<int, int> count_by_host;
-  for (const Remnant* remnant : group) {
-    blamed_by_host[remnant->blame.host].insert(remnant->blame.tests);
-    if (++count_by_host[remnant->blame.host] >= thresholds.count) return Severity::leak;
+  for (const Leftover* leftover : group) {
+    blamed_by_host[leftover->blame.host].insert(leftover->blame.tests);
+    if (++count_by_host[leftover->blame.host] >= thresholds.count) return Severity::leak;
   }
   std::ptrdiff_t tests = 0;
   for (const auto& [host, blamed] : blamed_by_host) tests += std::ssize(blamed);
@@ -41,21 +42,21 @@ Severity severity_by_recurrence(const RemnantGroup& group, const Facts& facts, c
 
 // All pipes look alike. Those that unrelated tests left, each beside a process or a thread, are likely
 // the lines to different helpers and have no common cause.
-bool may_belong_to_helpers(const RemnantGroup& group, const Facts& facts, const Thresholds& thresholds) {
-  const Remnant& first = *group.front();
+bool may_belong_to_helpers(const LeftoverGroup& group, const Facts& facts, const Thresholds& thresholds) {
+  const Leftover& first = *group.front();
   if (first.kind != FindingKind::handles || !first.target.empty() || std::ssize(group) >= thresholds.count)
     return false;
   std::set<std::string> families;
-  for (const Remnant* remnant : group) {
-    const Test& test = facts.report.tests[remnant->blame.tests.front()];
+  for (const Leftover* leftover : group) {
+    const Test& test = facts.report.tests[leftover->blame.tests.front()];
     if (test.processes_left == 0 && test.threads_left == 0) return false;
     families.insert(test_family(test.name));
   }
   return std::ssize(families) >= thresholds.tests;
 }
 
-Severity severity_of(const RemnantGroup& group, const Facts& facts, const Thresholds& thresholds) {
-  const Remnant& first = *group.front();
+Severity severity_of(const LeftoverGroup& group, const Facts& facts, const Thresholds& thresholds) {
+  const Leftover& first = *group.front();
   if (first.fate == Fate::collected) return Severity::note;
   Severity severity = severity_by_recurrence(group, facts, thresholds);
   if (first.kind == FindingKind::tmpfs) {
@@ -69,13 +70,13 @@ Severity severity_of(const RemnantGroup& group, const Facts& facts, const Thresh
   return in_doubt ? std::min(severity, Severity::suspect) : severity;
 }
 
-std::string advice_for(const Remnant& remnant) {
-  if (remnant.fate == Fate::collected) return "Only the garbage collector closed it; close it explicitly.";
-  if (remnant.fate == Fate::released_before_exit) {
+std::string advice_for(const Leftover& leftover) {
+  if (leftover.fate == Fate::collected) return "Only the garbage collector closed it; close it explicitly.";
+  if (leftover.fate == Fate::released_before_exit) {
     return "It was released after the last test, perhaps by a fixture; a passing run would tell.";
   }
-  if (remnant.type == "zombie") return "Wait for the child once it has ended.";
-  switch (remnant.kind) {
+  if (leftover.type == "zombie") return "Wait for the child once it has ended.";
+  switch (leftover.kind) {
     case FindingKind::threads:
       return "Stop and join the thread in the test's teardown, or shut its pool down.";
     case FindingKind::processes: return "End the process and wait for it in the test's teardown.";
@@ -84,17 +85,17 @@ std::string advice_for(const Remnant& remnant) {
   }
 }
 
-Finding finding_for(const std::string& pattern, const RemnantGroup& group, Severity severity,
+Finding finding_for(const std::string& pattern, const LeftoverGroup& group, Severity severity,
                     const Facts& facts) {
-  const Remnant& first = *group.front();
+  const Leftover& first = *group.front();
   std::vector<OriginShare> origins;
   std::map<int, std::int64_t> counts;
-  for (const Remnant* remnant : group) {
-    if (remnant->origin) origins.push_back({.origin = remnant->origin, .count = 1});
-    for (const int test : remnant->blame.tests) ++counts[test];
+  for (const Leftover* leftover : group) {
+    if (leftover->origin) origins.push_back({.origin = leftover->origin, .count = 1});
+    for (const int test : leftover->blame.tests) ++counts[test];
   }
-  const bool all_alike = !first.target.empty() && std::ranges::all_of(group, [&](const Remnant* remnant) {
-    return remnant->target == first.target;
+  const bool all_alike = !first.target.empty() && std::ranges::all_of(group, [&](const Leftover* leftover) {
+    return leftover->target == first.target;
   });
   const Bytes bytes = total_bytes(group);
   return {.kind = first.kind,
@@ -110,14 +111,14 @@ Finding finding_for(const std::string& pattern, const RemnantGroup& group, Sever
 }
 
 // Makes a finding of each group that is at least `least` severe, and returns the rest.
-RemnantGroup take_groups(const RemnantGroup& remnants, const PatternOf& pattern_for, Severity least,
-                         const Facts& facts, const Thresholds& thresholds, std::vector<Finding>& findings) {
-  std::map<std::tuple<std::string, FindingKind, Fate, bool>, RemnantGroup> groups;
-  for (const Remnant* remnant : remnants) {
-    groups[{pattern_for(*remnant), remnant->kind, remnant->fate, remnant->blame.tests.size() > 1}].push_back(
-        remnant);
+LeftoverGroup take_groups(const LeftoverGroup& leftovers, const PatternOf& pattern_for, Severity least,
+                          const Facts& facts, const Thresholds& thresholds, std::vector<Finding>& findings) {
+  std::map<std::tuple<std::string, FindingKind, Fate, bool>, LeftoverGroup> groups;
+  for (const Leftover* leftover : leftovers) {
+    groups[{pattern_for(*leftover), leftover->kind, leftover->fate, leftover->blame.tests.size() > 1}]
+        .push_back(leftover);
   }
-  RemnantGroup rest;
+  LeftoverGroup rest;
   for (const auto& [key, group] : groups) {
     const std::string& pattern = std::get<0>(key);
     const Severity severity = severity_of(group, facts, thresholds);
@@ -136,18 +137,18 @@ RemnantGroup take_groups(const RemnantGroup& remnants, const PatternOf& pattern_
 
 // A cause shows as one pattern, as one kind of file in one folder, or as one test function that
 // leaves something different each time. What recurs in none of these ways is a one-off.
-std::vector<Finding> judge_remnants(const Facts& facts, const Thresholds& thresholds) {
-  const PatternOf exact = [](const Remnant& remnant) { return pattern_of(remnant.type, remnant.target); };
-  const PatternOf by_folder = [](const Remnant& remnant) {
-    return folder_pattern_of(remnant.type, remnant.target);
+std::vector<Finding> judge_leftovers(const Facts& facts, const Thresholds& thresholds) {
+  const PatternOf exact = [](const Leftover& leftover) { return pattern_of(leftover.type, leftover.target); };
+  const PatternOf by_folder = [](const Leftover& leftover) {
+    return folder_pattern_of(leftover.type, leftover.target);
   };
-  const PatternOf by_family = [&](const Remnant& remnant) {
-    return fmt::format("{} of {}", remnant.type,
-                       test_family(facts.report.tests[remnant.blame.tests.front()].name));
+  const PatternOf by_family = [&](const Leftover& leftover) {
+    return fmt::format("{} of {}", leftover.type,
+                       test_family(facts.report.tests[leftover.blame.tests.front()].name));
   };
 
-  RemnantGroup rest;
-  for (const Remnant& remnant : facts.remnants) rest.push_back(&remnant);
+  LeftoverGroup rest;
+  for (const Leftover& leftover : facts.leftovers) rest.push_back(&leftover);
   std::vector<Finding> findings;
   for (const PatternOf& pattern_for : {exact, by_folder, by_family}) {
     rest = take_groups(rest, pattern_for, Severity::suspect, facts, thresholds, findings);

@@ -18,9 +18,9 @@ TEST_CASE("a handle is judged when its process is done with its tests") {
   }
   SUBCASE("and a failed run gets the benefit of the doubt") {
     run.exit(1);
-    const auto remnants = run.facts().remnants;
-    CHECK(std::ranges::count(remnants, Fate::released_before_exit, &Remnant::fate) == 1);
-    CHECK(std::ranges::count(remnants, Fate::held, &Remnant::fate) == 1);
+    const auto leftovers = run.facts().leftovers;
+    CHECK(std::ranges::count(leftovers, Fate::released_before_exit, &Leftover::fate) == 1);
+    CHECK(std::ranges::count(leftovers, Fate::held, &Leftover::fate) == 1);
   }
 }
 
@@ -40,7 +40,7 @@ TEST_CASE("what an inner test leaves counts for the outer one, and is blamed on 
   ScriptedRun run;
   run.test("outer", [&] { run.test("inner", [&] { run.open(3); }); });
   CHECK(run.test_named("outer").handles_left == 1);
-  CHECK(run.facts().remnants.at(0).blame.tests == std::vector{1});
+  CHECK(run.facts().leftovers.at(0).blame.tests == std::vector{1});
 }
 
 TEST_CASE("tests that run at once are told apart by thread, or not at all") {
@@ -52,7 +52,7 @@ TEST_CASE("tests that run at once are told apart by thread, or not at all") {
     run.open(3, 8);
     run.mark("end/a", 7);
     run.mark("end/b", 8);
-    CHECK(run.facts().remnants.at(0).blame.tests == blamed);
+    CHECK(run.facts().leftovers.at(0).blame.tests == blamed);
   }
 }
 

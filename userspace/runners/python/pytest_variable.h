@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "runners/cue.h"
+#include "runners/test_boundary.h"
 
 namespace leakwatch {
 
@@ -14,10 +14,10 @@ namespace leakwatch {
 class PytestVariable {
  public:
   // `value` is empty where the variable was unset. `enclosing` names the test that started this process.
-  void hear(std::string_view value, std::string_view enclosing, std::vector<Cue>& cues);
+  void parse(std::string_view value, std::string_view enclosing, std::vector<TestBoundary>& boundaries);
 
   // A teardown that fails leaves the variable set, so a last test may be ended only by a tidy exit.
-  void hear_exit(std::vector<Cue>& cues) { end_if_tearing_down(cues); }
+  void parse_exit(std::vector<TestBoundary>& boundaries) { end_if_tearing_down(boundaries); }
 
  private:
   struct Running {
@@ -25,8 +25,8 @@ class PytestVariable {
     bool tearing_down = false;
   };
 
-  void end_innermost(std::vector<Cue>& cues);
-  void end_if_tearing_down(std::vector<Cue>& cues);
+  void end_innermost(std::vector<TestBoundary>& boundaries);
+  void end_if_tearing_down(std::vector<TestBoundary>& boundaries);
 
   std::vector<Running> running_;  // more than one where a test runs pytest in its own process
   std::string last_ended_;

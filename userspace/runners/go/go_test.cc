@@ -1,13 +1,9 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <ranges>
 
 #include "model/text.h"
-#include "runners/injection.h"
-#include "runners/known/all.h"
+#include "runners/go/runners.h"
 
 namespace leakwatch {
 namespace {
@@ -20,7 +16,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kGoResult
 constexpr std::size_t kMaxGoTestsOpen = 4096;
 
 // Under -v a subtest's result is held back until its parent's, so its end shows only in what comes next.
-class GoReader : public Reader {
+class GoParser : public OutputParser {
   struct Open {
     std::string name;
     std::string parent;
@@ -28,8 +24,8 @@ class GoReader : public Reader {
     bool is_paused = false;
   };
 
-  void hear(const Boundary& boundary, int, std::vector<Cue>& cues) override {
-    std::string_view line = boundary.text;
+  void parse(const Boundary& signal, int, std::vector<TestBoundary>& boundaries) override {
+    std::string_view line = signal.text;
     line = line.substr(0, line.find('\n'));
     line.remove_prefix(
         std::min(line.find_first_not_of(" \x16"), line.size()));  // -json adds the control byte
@@ -37,21 +33,21 @@ class GoReader : public Reader {
     const std::string name = repair_utf8(rest.substr(0, rest.find(' ')));
 
     if (line.starts_with(kGoRun) && open_.size() < kMaxGoTestsOpen) {
-      end_predecessor(parent_of(name), cues);
+      end_predecessor(parent_of(name), boundaries);
       open_.push_back({name, parent_of(name)});
-      cues.push_back({.verb = Cue::Verb::begin, .name = name, .parallel = true});
+      boundaries.push_back({.verb = TestBoundary::Verb::begin, .name = name, .parallel = true});
     }
     const auto test = std::ranges::find(open_, name, &Open::name);
     if (test == open_.end()) return;
     if (line.starts_with(kGoPause)) {
       test->is_paused = test->is_parallel = true;
-      cues.push_back({Cue::Verb::pause, name});
+      boundaries.push_back({TestBoundary::Verb::pause, name});
     } else if (line.starts_with(kGoContinue) && std::exchange(test->is_paused, false)) {
-      end_predecessor(std::string(test->parent), cues);
-      cues.push_back({Cue::Verb::resume, name});
+      end_predecessor(std::string(test->parent), boundaries);
+      boundaries.push_back({TestBoundary::Verb::resume, name});
     }
     for (const auto& [tag, outcome] : kGoResults) {
-      if (line.starts_with(tag)) end_with_subtests(name, outcome, cues);
+      if (line.starts_with(tag)) end_with_subtests(name, outcome, boundaries);
     }
   }
 
@@ -62,18 +58,19 @@ class GoReader : public Reader {
   }
 
   // A test that is not parallel has ended by the time that a sibling runs.
-  void end_predecessor(const std::string& parent, std::vector<Cue>& cues) {
+  void end_predecessor(const std::string& parent, std::vector<TestBoundary>& boundaries) {
     const auto sibling = std::ranges::find_if(
         open_, [&](const Open& test) { return !test.is_parallel && test.parent == parent; });
-    if (sibling != open_.end()) end_with_subtests(std::string(sibling->name), {}, cues);
+    if (sibling != open_.end()) end_with_subtests(std::string(sibling->name), {}, boundaries);
   }
 
-  void end_with_subtests(const std::string& name, std::string_view outcome, std::vector<Cue>& cues) {
+  void end_with_subtests(const std::string& name, std::string_view outcome,
+                         std::vector<TestBoundary>& boundaries) {
     const auto is_inside = [&](const Open& test) { return extends_name(test.name, name); };
     for (const Open& test : std::views::reverse(open_)) {
-      if (is_inside(test)) cues.push_back({Cue::Verb::end, test.name});
+      if (is_inside(test)) boundaries.push_back({TestBoundary::Verb::end, test.name});
     }
-    cues.push_back({Cue::Verb::end, name, std::string(outcome)});
+    boundaries.push_back({TestBoundary::Verb::end, name, std::string(outcome)});
     std::erase_if(open_, [&](const Open& test) { return test.name == name || is_inside(test); });
   }
 
@@ -93,28 +90,6 @@ std::string go_package(const Launch& launch) {
   return std::string(is_package ? file.substr(0, file.rfind('.')) : "");
 }
 
-// `go env -w` keeps flags in a file, which the variable would override.
-std::string saved_go_flags(const Injection& injection) {
-  std::string path = injection.value_of("GOENV");
-  const std::string settings = injection.value_of("XDG_CONFIG_HOME");
-  if (path.empty())
-    path = (settings.empty() ? injection.value_of("HOME") + "/.config" : settings) + "/go/env";
-  std::ifstream file(path);
-  constexpr std::string_view kKey = "GOFLAGS=";
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with(kKey)) return line.substr(kKey.size());
-  }
-  return {};
-}
-
-void inject_go(Injection& injection) {
-  const std::string wrapper = injection.path_of("go/exec.sh");
-  const std::string own = injection.value_of("GOFLAGS");
-  const std::string flags = own.empty() ? saved_go_flags(injection) : own;
-  if (!contains(flags, "-exec") && injection.can_be_an_option(wrapper, X_OK))
-    injection.append("GOFLAGS", ' ', "-exec=" + wrapper, flags);
-}
-
 }  // namespace
 
 Runner go_test_runner() {
@@ -122,12 +97,11 @@ Runner go_test_runner() {
           .process_test = go_package,
           .resolution = "package",
           .finer = "add -v or -json, or let `leakwatch run` inject its adapter",
-          .reader = [](const Program& program) -> std::unique_ptr<Reader> {
-            return is_verbose_go_test(program) ? std::make_unique<GoReader>() : nullptr;
+          .parser = [](const Program& program) -> std::unique_ptr<OutputParser> {
+            return is_verbose_go_test(program) ? std::make_unique<GoParser>() : nullptr;
           },
           .phrases = {kGoRun, kGoPause, kGoContinue, kGoResults[0].first, kGoResults[1].first,
-                      kGoResults[2].first},
-          .inject = inject_go};
+                      kGoResults[2].first}};
 }
 
 }  // namespace leakwatch

@@ -8,7 +8,7 @@
 namespace leakwatch {
 
 // What a runner's signal means, whichever runner gave it.
-struct Cue {
+struct TestBoundary {
   enum class Verb {
     begin,
     end,
@@ -29,7 +29,7 @@ struct Cue {
   bool parallel = false;            // it runs beside the running tests, but for one whose name it extends
   bool may_be_echo = false;         // a process that only passes on another's output would say the same
   std::optional<Bytes> heap_bytes;  // what a collection has just left alive
-  Bytes earlier_bytes = 0;          // the most of its rise that can date from before the previous cue
+  Bytes earlier_bytes = 0;          // the most of its rise that can date from before the previous boundary
 };
 
 // Whether `name` is that of a subtest of `parent`: "TestA/case" or "a test > a subtest".

@@ -1,4 +1,4 @@
-#include "runners/known/all.h"
+#include "runners/rust/runners.h"
 
 namespace leakwatch {
 namespace {

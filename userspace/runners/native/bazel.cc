@@ -1,4 +1,4 @@
-#include "runners/known/all.h"
+#include "runners/native/runners.h"
 
 namespace leakwatch {
 

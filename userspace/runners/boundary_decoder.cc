@@ -1,0 +1,57 @@
+#include "runners/boundary_decoder.h"
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "runners/marker.h"
+#include "runners/runtime.h"
+
+namespace leakwatch {
+
+std::vector<TestBoundary> BoundaryDecoder::decode(const Boundary& signal, int tid, const Program& program,
+                                                  std::string_view enclosing) {
+  std::vector<TestBoundary> boundaries;
+  if (signal.channel == Channel::marker) {
+    if (auto boundary = parse_marker(signal.text)) {
+      has_adapter_ = has_adapter_ || !boundary->runner.empty();
+      boundaries.push_back(std::move(*boundary));
+    }
+  } else if (signal.channel == Channel::pytest_environment) {
+    if (!has_adapter_) pytest_.parse(signal.text, enclosing, boundaries);
+  } else {
+    if (!has_adapter_) read(signal, tid, program, boundaries);
+    for (const std::string_view phrase : runtime_of(program).heap_limit_phrases)
+      at_heap_limit_ = at_heap_limit_ || contains(signal.text, phrase);
+  }
+  if (std::ranges::count(boundaries, TestBoundary::Verb::end, &TestBoundary::verb) > 0)
+    at_heap_limit_ = false;
+  return boundaries;
+}
+
+void BoundaryDecoder::read(const Boundary& signal, int tid, const Program& program,
+                           std::vector<TestBoundary>& boundaries) {
+  if (!parsers_) {
+    parsers_.emplace();
+    for (const Runner& runner : known_runners()) {
+      if (auto parser = runner.parser ? runner.parser(program) : nullptr)
+        parsers_->push_back({runner.name, std::move(parser)});
+    }
+  }
+  for (const auto& [runner, parser] : *parsers_) {
+    const std::size_t first = boundaries.size();
+    parser->parse(signal, tid, boundaries);
+    for (TestBoundary& boundary : std::span(boundaries).subspan(first)) boundary.runner = runner;
+  }
+}
+
+std::vector<TestBoundary> BoundaryDecoder::decode(const Ending& ending) {
+  std::vector<TestBoundary> boundaries;
+  if (ending.kind != EndingKind::exited) return boundaries;
+  pytest_.parse_exit(boundaries);
+  if (parsers_) {
+    for (const auto& [runner, parser] : *parsers_) parser->parse_exit(boundaries);
+  }
+  return boundaries;
+}
+
+}  // namespace leakwatch
