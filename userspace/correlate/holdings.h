@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "correlate/owner.h"
@@ -18,6 +19,7 @@ class Holdings {
     Thing thing;
     Owner owner;
     std::optional<Nanos> released_at;
+    std::vector<std::string> held_by;  // as an adapter says
   };
 
   void acquire(int key, Thing thing, Owner owner) {

@@ -16,13 +16,32 @@ void Ledger::note(const OwnedSample& sample, int sign) {
   sample_bytes_ = sample.bytes;
 }
 
-void Ledger::settle(const Reading& reading, Owner present) {
+void Ledger::expect(const Move& move) {
+  sampled_[move.owner] += move.bytes;
+  if (move.left_thread_bytes != 0) by_left_thread_[move.owner] += move.left_thread_bytes;
+}
+
+void Ledger::rebase(const Reading& reading) {
+  sampled_.clear();
+  by_left_thread_.clear();
+  last_ = reading;
+}
+
+void Ledger::explain_by_code(Owner owner) {
+  if (const auto account = accounts_.find(owner); account != accounts_.end())
+    account->second.code_bytes = std::max(account->second.code_bytes, account->second.bytes);
+}
+
+std::vector<Ledger::Move> Ledger::settle(const Reading& reading, Owner present) {
+  std::vector<Move> moves;
   Bytes unexplained = reading.memory_bytes - last_.memory_bytes;
   Bytes moved = 0;
   std::pair<Bytes, Owner> largest_mover;
   for (const auto& [owner, sampled] : sampled_) {
     if (owner == present) continue;
     const Bytes change = adjust(owner, sampled, reading.time);
+    const auto by_thread = by_left_thread_.find(owner);
+    moves.push_back({owner, change, by_thread == by_left_thread_.end() ? 0 : by_thread->second});
     unexplained -= change;
     moved += std::abs(change);
     largest_mover = std::max(largest_mover, {std::abs(change), owner});
@@ -46,10 +65,9 @@ void Ledger::settle(const Reading& reading, Owner present) {
   if (const auto account = accounts_.find(present); account != accounts_.end()) {
     account->second.code_bytes += std::max<Bytes>(reading.code_bytes - last_.code_bytes, 0);
   }
-  sampled_.clear();
-  by_left_thread_.clear();
-  last_ = reading;
+  rebase(reading);
   last_.memory_bytes += leaving;
+  return moves;
 }
 
 // Returns the change that was made: nobody can release more than they hold.

@@ -26,11 +26,28 @@ class Ledger {
     bool release_under_way = false;
   };
 
+  // A change in what someone other than the running test holds.
+  struct Move {
+    Owner owner;
+    Bytes bytes = 0;
+    Bytes left_thread_bytes = 0;
+  };
+
   // `sign` is +1 for a sample taken, and -1 for one whose memory has gone.
   void note(const OwnedSample& sample, int sign);
 
+  // Counts another ledger's move as samples would.
+  void expect(const Move& move);
+
   // Closes the interval since the last reading. What no sample explains was done by `present`.
-  void settle(const Reading& reading, Owner present);
+  // Returns the moves that the samples explained.
+  std::vector<Move> settle(const Reading& reading, Owner present);
+
+  // Closes it with nobody charged or credited.
+  void rebase(const Reading& reading);
+
+  // All that the owner holds may be code that was loaded.
+  void explain_by_code(Owner owner);
 
   const std::map<Owner, Account>& accounts() const { return accounts_; }
   Bytes settled_bytes() const { return last_.memory_bytes; }

@@ -12,10 +12,10 @@ using ProcessId = int;
 
 // To whom a thing belongs.
 struct Owner {
-  enum class Kind { start_up, between_tests, shutdown, test, one_of };
+  enum class Kind { start_up, between_tests, shutdown, repeat, test, one_of };
 
   Kind kind = Kind::start_up;
-  int index = 0;  // a TestId, or the number that TestTable gave to a set of tests
+  int index = 0;  // a TestId, a repeat's number, or the number that TestTable gave to a set of tests
 
   static Owner test(TestId id) { return {Kind::test, id}; }
   bool is_phase() const { return kind < Kind::test; }

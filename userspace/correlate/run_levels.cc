@@ -29,9 +29,11 @@ void RunState::update_footprint(LiveProcess& process, const Event& event, bool i
 
   memory_bytes_ += change.bytes;
   handles_ += change.handles;
-  run_.peak_bytes = std::max(run_.peak_bytes, memory_bytes_);
-  run_.peak_handles = std::max(run_.peak_handles, handles_);
-  timeline_.add({seconds_at(event.time), memory_bytes_, handles_});
+  if (!process.is_in_repeat()) {  // repeats change findings only
+    run_.peak_bytes = std::max(run_.peak_bytes, memory_bytes_);
+    run_.peak_handles = std::max(run_.peak_handles, handles_);
+    timeline_.add({seconds_at(event.time), memory_bytes_, handles_});
+  }
 
   Process& record = process.record;
   record.end_bytes = after.bytes();

@@ -37,6 +37,9 @@ LiveProcess& RunState::add_process(const Event& event, int parent_pid, int paren
   process.record.command = parent.record.command;
   process.record.title = parent.record.title;
 
+  process.started_by_repeat = parent.repeat ? parent.repeat : parent.started_by_repeat;
+  if (process.started_by_repeat) return process;
+
   const Owner in_parent = parent.host ? parent.host->owner_for(parent_tid) : Owner{};
   process.owner = in_parent.is_phase() ? parent.owner : in_parent;
   process.guardian = in_parent.is_phase() ? parent.guardian_of_children() : parent.host;
@@ -82,7 +85,7 @@ void RunState::on(LiveProcess& process, const Event& event, const Executed& exec
   process.memory = {};
   move(process, executed.levels, event, false);
   leave_forks(process, before, event);
-  recognise(process, previous, event);
+  if (!process.is_in_repeat()) recognise(process, previous, event);
 }
 
 void RunState::on(LiveProcess& process, const Event& event, const Renamed& renamed) {
@@ -119,7 +122,7 @@ void RunState::remove_process(LiveProcess& process, const Event& event) {
       process.decoder.is_at_heap_limit() && record.ending.status != 0 && !killed_for_memory;
   // Where the process is the test, its end is the runner's to judge, unless memory was the cause.
   const bool died = !unfinished.empty() || killed_for_memory || (at_heap_limit && !process.own_tests.empty());
-  if (died && deaths_.size() < kMaxDeaths) {
+  if (died && !process.is_in_repeat() && deaths_.size() < kMaxDeaths) {
     deaths_.push_back({record, unfinished.empty() ? tests_.tests_of(process.owner) : unfinished});
     if (record.ending.kind == EndingKind::oom_killed) deaths_.back().origins = process.memory.origins();
     deaths_.back().at_heap_limit = at_heap_limit;

@@ -22,7 +22,7 @@ void credit_what_was_left(Facts& facts) {
     credit(tests, kept.blame, [&](Test& test) { test.kept_bytes += kept.bytes; });
   }
   for (const Leftover& leftover : facts.leftovers) {
-    if (leftover.fate == Fate::collected) continue;
+    if (leftover.fate != Fate::held && leftover.fate != Fate::released_before_exit) continue;
     credit(tests, leftover.blame, [&](Test& test) {
       test.handles_left += leftover.kind == FindingKind::handles;
       test.threads_left += leftover.kind == FindingKind::threads;
@@ -91,6 +91,7 @@ Facts RunState::facts(Nanos now) const {
 
   for (const HostRecord& record : hosts_) record.host->add_facts(facts, run_.exit_status.value_or(0) != 0);
   add_runner_facts(facts);
+  repeats_.add_facts(facts);
   credit_what_was_left(facts);
   return facts;
 }

@@ -35,6 +35,11 @@ struct LiveProcess {
   std::vector<OwnTest> own_tests;          // those that are this whole process, outermost first
   std::optional<TestBoundary> next_child;  // the test that its next child is
 
+  std::optional<int> repeat;  // of `--confirm`, that it is running now
+  std::string repeated_test;
+  std::optional<int> started_by_repeat;
+
+  bool is_in_repeat() const { return repeat || started_by_repeat; }
   bool is_test(std::string_view name) const {
     return std::ranges::count(own_tests, name, &OwnTest::name) > 0;
   }
@@ -110,6 +115,8 @@ class RunState {
   TestHost::Moment moment_of(const LiveProcess& process, const Event& event) const;
   void follow(LiveProcess& process, const std::vector<TestBoundary>& boundaries,
               const TestHost::Moment& moment);
+  void follow_repeat(LiveProcess& process, const TestBoundary& boundary, const TestHost::Moment& moment);
+  void hear(LiveProcess& process, const AdapterMessage& message, int tid);
   void count_sample(LiveProcess& process, const OwnedSample& sample, int sign, const Event& event);
 
   void recognise(LiveProcess& process, const Program& previous, const Event& event);
@@ -160,6 +167,7 @@ class RunState {
   std::vector<HostRecord> hosts_;
   std::set<TestId> whole_runners_;
   std::map<TestId, bool> stand_ins_;  // files, packages and processes; true once a test inside is seen
+  Repeats repeats_;
   std::vector<Death> deaths_;
   std::vector<SharedObject> shared_objects_;
   PeakTimeline timeline_;

@@ -1,5 +1,6 @@
 // RunState: boundaries, and the events that belong to the tests between them.
 #include "correlate/run_state.h"
+#include "runners/marker.h"
 
 namespace leakwatch {
 namespace {
@@ -32,8 +33,12 @@ TestHost::Moment RunState::moment_of(const LiveProcess& process, const Event& ev
 void RunState::follow(LiveProcess& process, const std::vector<TestBoundary>& boundaries,
                       const TestHost::Moment& moment) {
   for (const TestBoundary& boundary : boundaries) {
-    if (admit(process, boundary) && !host_of(process).follow(boundary, moment))
+    if (process.started_by_repeat) return;  // tests that a repeat runs are part of it
+    if (boundary.repeat || process.repeat) {
+      follow_repeat(process, boundary, moment);
+    } else if (admit(process, boundary) && !host_of(process).follow(boundary, moment)) {
       ++run_.losses["too_many_tests"];
+    }
   }
 }
 
@@ -45,6 +50,9 @@ void RunState::on(LiveProcess& process, const Event& event, const Boundary& boun
       caller != live_.end() && boundary.caller_pid != event.pid) {
     if (caller->second.guardian) caller->second.guardian->children().forget(caller->second.id);
   }
+  const auto message =
+      boundary.channel == Channel::marker ? parse_adapter_message(boundary.text) : std::nullopt;
+  if (message) return hear(process, *message, event.tid);
   const std::string_view enclosing = process.record.test ? *process.record.test : std::string_view();
   follow(process, process.decoder.decode(boundary, event.tid, process.program, enclosing),
          moment_of(process, event));
@@ -100,6 +108,7 @@ void RunState::on(LiveProcess& process, const Event& event, const MemoryRemapped
 }
 
 void RunState::on(LiveProcess& process, const Event& event, const SharedObjectCreated& created) {
+  if (process.is_in_repeat()) return;
   const Owner in_process = process.host ? process.host->owner_for(event.tid) : Owner{};
   const Owner owner = in_process.is_phase() ? process.owner : in_process;
   if (shared_objects_.size() < kMaxSharedObjects) shared_objects_.push_back({created, owner, event.pid});

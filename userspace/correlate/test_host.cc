@@ -14,8 +14,8 @@ constexpr Nanos kLongestSnapshot = 1s;
 
 bool TestHost::follow(const TestBoundary& boundary, const Moment& moment) {
   origin_ = moment.time - from_seconds(moment.seconds);
-  settle_memory(moment);
-  settle_heap(boundary, moment);
+  pid_ = moment.pid;
+  settle_at(boundary, moment);
   forget_ended_threads(moment.time);
   collecting_ = boundary.verb == TestBoundary::Verb::collecting;
   switch (boundary.verb) {
@@ -25,6 +25,7 @@ bool TestHost::follow(const TestBoundary& boundary, const Moment& moment) {
     case TestBoundary::Verb::resume: resume(boundary); break;
     case TestBoundary::Verb::spawn:
     case TestBoundary::Verb::ready:
+    case TestBoundary::Verb::reading:
     case TestBoundary::Verb::collecting: break;
     case TestBoundary::Verb::collected: collected_at_ = moment.time; break;
     case TestBoundary::Verb::done:
@@ -35,6 +36,11 @@ bool TestHost::follow(const TestBoundary& boundary, const Moment& moment) {
   return true;
 }
 
+void TestHost::set_repeat(std::optional<int> repeat, const TestBoundary& boundary, const Moment& moment) {
+  settle_at(boundary, moment);
+  repeat_ = repeat;
+}
+
 // A thread's handles are seen by the first snapshot that begins after it has ended. One that was under
 // way on another thread may be reported before that.
 void TestHost::forget_ended_threads(Nanos now) {
@@ -42,22 +48,6 @@ void TestHost::forget_ended_threads(Nanos now) {
   std::erase_if(ended_threads_,
                 [&](const auto& entry) { return entry.second.ended_at < ended_threads_swept_at_; });
   ended_threads_swept_at_ = now;
-}
-
-void TestHost::settle_memory(const Moment& moment) {
-  // Where tests are told apart by thread, samples alone can say whose memory is whose.
-  const bool by_thread = running_.size() > 1 && std::ranges::all_of(running_, &Running::tid);
-  const Owner present = by_thread ? Owner{Owner::Kind::between_tests} : present_owner();
-  ledger_.settle({moment.time, moment.memory_bytes, moment.code_bytes, moment.release_under_way}, present);
-  origins_.settle();
-}
-
-void TestHost::settle_heap(const TestBoundary& boundary, const Moment& moment) {
-  if (boundary.heap_bytes) {
-    heap_.read(moment.time, *boundary.heap_bytes, boundary.earlier_bytes, present_owner());
-  } else if (boundary.verb == TestBoundary::Verb::end && heap_.has_readings()) {
-    heap_.skip(present_owner());
-  }
 }
 
 std::optional<TestId> TestHost::parent_for(const TestBoundary& boundary, int tid) const {
@@ -147,6 +137,7 @@ std::vector<TestId> TestHost::innermost() const {
 }
 
 Owner TestHost::present_owner() {
+  if (repeat_) return {Owner::Kind::repeat, *repeat_};
   if (!running_.empty()) return tests_.one_of(innermost());
   if (done_at_) return {Owner::Kind::shutdown};
   return {has_had_tests() ? Owner::Kind::between_tests : Owner::Kind::start_up};
@@ -179,6 +170,7 @@ Owner TestHost::owner_for(int tid) {
 
 void TestHost::on_thread_started(int tid, int creator_tid, const std::string& title) {
   ended_threads_.erase(tid);
+  last_started_by_[creator_tid] = tid;
   const Owner owner = owner_for(creator_tid);
   const auto* creator = threads_.find(creator_tid);
   threads_.acquire(tid, {creator ? creator->thing.title : title, owner, false, tests_begun_}, owner);
@@ -187,7 +179,11 @@ void TestHost::on_thread_started(int tid, int creator_tid, const std::string& ti
 void TestHost::on_thread_ended(int tid, Nanos time, bool with_process) {
   if (has_thread_tests_ && threads_.find(tid) && ended_threads_.size() < kMaxEndedThreads)
     ended_threads_.emplace(tid, EndedThread{owner_for(tid), time});
-  if (auto* entry = threads_.find(tid)) entry->thing.ended_with_process = with_process;
+  last_started_by_.erase(tid);
+  if (auto* entry = threads_.find(tid)) {
+    entry->thing.ended_with_process = with_process;
+    if (!with_process) note_late_thread(*entry, time);
+  }
   threads_.release(tid, time);
 }
 

@@ -8,6 +8,8 @@
 #include "correlate/holdings.h"
 #include "correlate/ledger.h"
 #include "correlate/origin_tally.h"
+#include "correlate/repeats.h"
+#include "correlate/reported.h"
 #include "correlate/test_table.h"
 #include "model/facts.h"
 #include "runners/runtime.h"
@@ -25,6 +27,10 @@ class TestHost {
     int tests_begun = 0;       // how many had, when it was given that work
     bool busy = true;          // it has never been seen to wait for work
     bool ended_with_process = false;
+    std::string name;  // the runtime's own, where an adapter has said
+    OriginRef origin;
+
+    const std::string& label() const { return name.empty() ? title : name; }
   };
 
   struct Child {
@@ -58,6 +64,15 @@ class TestHost {
   // Returns false where a limit made it drop a test.
   bool follow(const TestBoundary& boundary, const Moment& moment);
 
+  // Returns false where a limit made it drop a task that was left.
+  bool hear(const AdapterMessage& message, int tid);
+
+  // While it is set, what the process acquires is that repeat's, and no test's.
+  void set_repeat(std::optional<int> repeat, const TestBoundary& boundary, const Moment& moment);
+  std::vector<RepeatedThing> things_of_repeats(int first) const;
+  Bytes live_bytes() const;
+  bool reads_heap() const { return heap_.has_readings(); }
+
   // The process has ended. Returns the tests that it left unfinished.
   std::vector<TestId> exit(const Moment& moment, bool failed);
 
@@ -89,6 +104,9 @@ class TestHost {
   void add_facts(Facts& facts, bool run_failed) const;
 
  private:
+  // A thread that has been joined, or a child that has been waited for, can take a moment to go.
+  static constexpr Nanos kGrace = 100ms;
+
   struct EndedThread {
     Owner owner;
     Nanos ended_at{};
@@ -103,12 +121,20 @@ class TestHost {
   std::optional<Owner> thread_owner(int tid);
   void forget_ended_threads(Nanos now);
   void settle_memory(const Moment& moment);
-  void settle_heap(const TestBoundary& boundary, const Moment& moment);
+  void settle_at(const TestBoundary& boundary, const Moment& moment);
+
+  std::optional<Owner> owner_named(const std::string& name, int tid);
+  bool hear_of_leftover(const AdapterMessage& message, int tid);
+  void hear_of_handle(const AdapterMessage& message);
+  void hear_of_thread(const AdapterMessage& message, int caller_tid);
+  void hear_of_memory(const AdapterMessage& message, int tid);
+  void note_late_thread(const Holdings<Thread>::Entry& entry, Nanos ended_at);
 
   Attribution blame(Owner owner, int host) const;
   Nanos judged_at() const;
   bool ended_within_grace(Owner owner, std::optional<Nanos> released_at) const;
   void add_leftovers(Facts& facts, bool cut_short) const;
+  void add_reported(Facts& facts) const;
   void add_kept_memory(Facts& facts, bool cut_short) const;
 
   TestTable& tests_;
@@ -121,6 +147,9 @@ class TestHost {
   bool has_thread_tests_ = false;
   std::map<int, EndedThread> ended_threads_;  // until their handles have been seen
   Nanos ended_threads_swept_at_{};
+  std::map<int, int> last_started_by_;  // threads, by the thread that started them
+  int pid_ = 0;
+  std::optional<int> repeat_;
   int tests_begun_ = 0;
   std::optional<TestId> last_ended_;
   Nanos origin_{};  // the run's start
@@ -128,6 +157,7 @@ class TestHost {
   Ledger ledger_;
   OriginTally origins_;
   HeapLedger heap_;
+  Reported reported_;
   Holdings<Handle> handles_;
   Holdings<Thread> threads_;
   Holdings<Child> children_;

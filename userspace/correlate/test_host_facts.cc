@@ -1,14 +1,9 @@
 #include "correlate/test_host.h"
 
 namespace leakwatch {
-namespace {
-
-// A thread that has been joined, or a child that has been waited for, can take a moment to go.
-constexpr Nanos kGrace = 100ms;
-
-}  // namespace
 
 void TestHost::add_facts(Facts& facts, bool run_failed) const {
+  add_reported(facts);
   if (!has_had_tests()) return;
   // A failure can end a run early, and fixtures are then torn down after the last test.
   const bool cut_short = (failed_ || run_failed) && !is_the_test_ && !done_at_ && !exited_in_a_test_;
@@ -22,6 +17,7 @@ Attribution TestHost::blame(Owner owner, int host) const {
   switch (owner.kind) {
     case Owner::Kind::start_up: return {Phase::start_up, {}, host};
     case Owner::Kind::between_tests: return {Phase::between_tests, {}, host};
+    case Owner::Kind::repeat:
     case Owner::Kind::shutdown: return {Phase::shutdown, {}, host};
     default: return {Phase::test, tests_.tests_of(owner), host};
   }
@@ -51,6 +47,7 @@ void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
   const auto add_handle = [&](const Holdings<Handle>::Entry& entry) -> Leftover& {
     Leftover& leftover = add(FindingKind::handles, entry, entry.thing.kind, entry.thing.target, true);
     leftover.origin = entry.thing.origin;
+    leftover.held_by = entry.held_by;
     return leftover;
   };
   // What a test that is still running holds is not left yet.
@@ -72,7 +69,10 @@ void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
     const bool left =
         !entry.released_at || !by_itself ||
         (*entry.released_at > judged_at() && !ended_within_grace(entry.owner, entry.released_at));
-    if (left) add(FindingKind::threads, entry, "thread", entry.thing.title, by_itself);
+    if (!left) return;
+    Leftover& leftover = add(FindingKind::threads, entry, "thread", entry.thing.label(), by_itself);
+    leftover.origin = entry.thing.origin;
+    leftover.held_by = entry.held_by;
   });
 
   children_.each_held_at(Nanos(), [&](const auto& entry) {
@@ -84,24 +84,6 @@ void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
       add(FindingKind::processes, entry, "process", entry.thing.program, true).bytes = entry.thing.bytes;
     }
   });
-}
-
-void TestHost::add_kept_memory(Facts& facts, bool cut_short) const {
-  const Bytes released_before_exit = cut_short && exited_at_ ? ledger_.settled_bytes() - bytes_at_exit_ : 0;
-  // A collected heap keeps the pages of its garbage, so only what is alive in it is evidence.
-  const bool by_heap = heap_.has_readings();
-  for (const auto& [owner, account] : (by_heap ? heap_.ledger() : ledger_).accounts()) {
-    if (tests_.is_running(owner)) continue;
-    const bool collected_since = collected_at_ && *collected_at_ >= account.grew_at;
-    facts.kept.push_back(
-        {.blame = blame(owner, facts.hosts),
-         .bytes = account.bytes,
-         .code_bytes = account.code_bytes,
-         .may_be_garbage = runtime_->has_collector && !by_heap && !collected_since,
-         .by_left_thread = 2 * account.left_thread_bytes > account.bytes,
-         .fate = 2 * released_before_exit >= account.bytes ? Fate::released_before_exit : Fate::held,
-         .origins = origins_.of(owner)});
-  }
 }
 
 }  // namespace leakwatch

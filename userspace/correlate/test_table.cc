@@ -68,6 +68,14 @@ std::vector<TestId> TestTable::tests_of(Owner owner) const {
   return owner.kind == Owner::Kind::test ? std::vector{owner.index} : sets_[owner.index];
 }
 
+std::optional<TestId> TestTable::find(std::string_view name, int pid) {
+  for (; indexed_ < tests_.size(); ++indexed_)
+    by_name_[{tests_[indexed_].name, tests_[indexed_].pid}] = static_cast<TestId>(indexed_);
+  auto found = by_name_.find({name, pid});
+  if (found == by_name_.end()) found = by_name_.lower_bound({name, 0});
+  return found != by_name_.end() && found->first.first == name ? std::optional(found->second) : std::nullopt;
+}
+
 bool TestTable::is_running(Owner owner) const {
   return std::ranges::any_of(tests_of(owner), [&](TestId id) { return is_running(id); });
 }

@@ -38,6 +38,9 @@ class TestTable {
   Owner one_of(const std::vector<TestId>& tests);
   std::vector<TestId> tests_of(Owner owner) const;
 
+  // The latest test of that name in that process, or else one in another.
+  std::optional<TestId> find(std::string_view name, int pid);
+
   // A test that is running has its figures so far, with end_bytes and end_handles as they are now.
   const Test& operator[](TestId id) const { return tests_[id]; }
   const std::deque<Test>& all() const { return tests_; }
@@ -52,6 +55,8 @@ class TestTable {
   std::deque<Test> tests_;
   std::map<TestId, PeakTimeline> running_;
   std::vector<std::vector<TestId>> sets_;
+  std::map<std::pair<std::string_view, int>, TestId> by_name_;  // filled only when it is searched
+  std::size_t indexed_ = 0;
   Bytes name_bytes_ = 0;
 };
 

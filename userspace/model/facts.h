@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,13 @@ struct Leftover {
   bool runner_was_killed = false;  // and the process that started it died of a signal
 };
 
+// A chain of references that keeps some memory alive.
+struct MemoryHolder {
+  std::string chain;
+  Bytes bytes = 0;
+  bool bounded = false;  // it has a limit on its size, as a cache may
+};
+
 struct KeptMemory {
   Attribution blame;
   Bytes bytes = 0;
@@ -47,7 +55,19 @@ struct KeptMemory {
   bool by_left_thread = false;  // most of it was taken after the test, by a thread that it left
   Fate fate = Fate::held;
   std::vector<OriginShare> origins;
-  std::vector<std::string> held_by;
+  std::vector<MemoryHolder> holders;
+  bool in_live_heap = false;  // it was counted in objects or blocks, and not in pages
+  int after_test = 0;         // puts one process's entries in the order in which they were taken
+};
+
+// What `--confirm` found by repeating one test.
+struct RepeatedTest {
+  int repeats = 0;             // 0 where there were too few to judge
+  Bytes least_step_bytes = 0;  // of memory, over the last repeats
+  bool in_live_heap = false;
+  bool failed = false;
+  std::vector<Leftover> growing;  // what each of the last repeats left; no type stands for any
+  std::string why_not;            // the adapter's reason for not repeating it
 };
 
 // A process ended with a test unfinished, or was killed for memory.
@@ -63,6 +83,9 @@ struct Facts {
   int hosts = 0;  // how many processes ran tests
   std::vector<Leftover> leftovers;
   std::vector<KeptMemory> kept;
+  std::vector<MemoryHolder> suite_memory_holders;  // of growth that is no one test's
+  std::vector<OriginShare> suite_memory_origins;
+  std::map<std::string, RepeatedTest> repeated;  // by name; the empty name stands for every test
   std::vector<Death> deaths;
   std::vector<int> superseded;  // files, packages and processes that stood for tests which were then seen
 };

@@ -45,6 +45,7 @@ struct RunSettings {
   std::vector<Allowance> allow;
   std::vector<Budget> budgets;
   Guards guards;
+  bool confirm = false;  // the adapters were asked to repeat the doubtful tests
 };
 
 }  // namespace leakwatch

@@ -7,6 +7,15 @@
 
 namespace leakwatch {
 
+// A process's heap, as its runtime or its allocator counts it.
+struct HeapReading {
+  Bytes live_bytes = 0;
+  Bytes earlier_bytes = 0;          // the most of its rise that can date from before the previous boundary
+  std::optional<Bytes> pool_bytes;  // what the allocator holds from the kernel, in use or free
+  bool has_garbage = false;         // no collection came just before
+  bool loaded_code = false;         // modules were imported since the previous reading
+};
+
 // What a runner's signal means, whichever runner gave it.
 struct TestBoundary {
   enum class Verb {
@@ -18,18 +27,20 @@ struct TestBoundary {
     ready,       // this process's tests will be announced, so no file or process need stand for them
     collecting,  // an adapter is about to force a collection
     collected,
-    done,  // the runner has torn everything down; exit hooks have not run
+    reading,  // of the heap, and nothing else
+    done,     // the runner has torn everything down; exit hooks have not run
   };
 
   Verb verb = Verb::begin;
   std::string name;
   std::string outcome;
-  std::string runner;               // who says so, where that is known
-  bool on_thread = false;           // the test is what this thread and the threads that it starts do
-  bool parallel = false;            // it runs beside the running tests, but for one whose name it extends
-  bool may_be_echo = false;         // a process that only passes on another's output would say the same
-  std::optional<Bytes> heap_bytes;  // what a collection has just left alive
-  Bytes earlier_bytes = 0;          // the most of its rise that can date from before the previous boundary
+  std::string runner;        // who says so, where that is known
+  bool on_thread = false;    // the test is what this thread and the threads that it starts do
+  bool parallel = false;     // it runs beside the running tests, but for one whose name it extends
+  bool may_be_echo = false;  // a process that only passes on another's output would say the same
+  bool repeat = false;       // `--confirm` is running the test again
+  std::optional<HeapReading> heap;
+  std::optional<int> tasks;  // how many are alive, at the end of a repeat
 };
 
 // Whether `name` is that of a subtest of `parent`: "TestA/case" or "a test > a subtest".

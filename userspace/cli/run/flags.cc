@@ -11,13 +11,14 @@ Result<Figure> above_zero(Figure figure) {
   return fail("it must be above 0");
 }
 
+Result<double> seconds_above_zero(const std::string& text) {
+  return parse_duration(text).map(to_seconds).and_then(above_zero<double>);
+}
+
 void add_guard_flags(CLI::App& command, Guards& guards) {
   const auto size = [](const std::string& text) { return parse_size(text).and_then(above_zero<Bytes>); };
   const auto count = [](const std::string& text) {
     return parse_count(text).and_then(above_zero<std::int64_t>);
-  };
-  const auto seconds = [](const std::string& text) {
-    return parse_duration(text).map(to_seconds).and_then(above_zero<double>);
   };
   add_parsed_option(command, "--max-memory", guards.max_memory_bytes, size,
                     "Stop the run when it holds this much")
@@ -25,10 +26,18 @@ void add_guard_flags(CLI::App& command, Guards& guards) {
   add_parsed_option(command, "--max-handles", guards.max_handles, count,
                     "Stop the run when it has this many open")
       ->type_name("N");
-  add_parsed_option(command, "--stall", guards.stall_seconds, seconds,
+  add_parsed_option(command, "--stall", guards.stall_seconds, seconds_above_zero,
                     "Stop the run when one test takes this long")
       ->type_name("DURATION");
   command.add_flag("--dry-run", guards.dry_run, "Report a breach of these, and let the run go on");
+}
+
+void add_confirm_flags(CLI::App& command, RunOptions& options) {
+  command.add_flag("--confirm", options.confirm,
+                   "Repeat the doubtful tests, to see whether they keep leaking");
+  add_parsed_option(command, "--confirm-for", options.confirm_seconds, seconds_above_zero,
+                    "Confirm, spending at most this long in each process (30s)")
+      ->type_name("DURATION");
 }
 
 // The command may also follow the flags with no "--", and then any "--" is its own.
@@ -52,6 +61,7 @@ Command run_command(CLI::App& app, std::vector<std::string> words_from_separator
   command.prefix_command();
   add_conclusion_flags(command, options->conclusion);
   add_guard_flags(command, options->guards);
+  add_confirm_flags(command, *options);
   command.add_flag("--no-inject", options->no_inject, "Leave the environment alone: no adapter is loaded");
   command.add_flag("--sudo", options->sudo, "Start the watcher through sudo; the command still runs as you");
   command.footer(

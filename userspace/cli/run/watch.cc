@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <filesystem>
 
 #include "cli/ci/own_job.h"
@@ -21,9 +22,12 @@
 namespace leakwatch {
 namespace {
 
+constexpr double kConfirmSeconds = 30;
+
 // Everything that can be found wrong is found here, before the suite has spent any time.
 Result<WatchRequest> prepare_request(const RunOptions& options) {
   return load_project_settings().map([&](RunSettings project) {
+    project.confirm = options.confirm || options.confirm_seconds;
     std::error_code ignored;
     return WatchRequest{masked_command(options.command),
                         repair_utf8(std::filesystem::current_path(ignored).string()), own_job(),
@@ -80,6 +84,10 @@ Result<int> watch_command(const RunOptions& options) {
     // For an adapter that is asked to fail the guilty test. A variable of 128 KiB would make exec fail.
     const std::string limits = dump({{"budgets", settings.budgets}, {"allow", settings.allow}});
     if (std::ssize(limits) < 100 * kKiB) variables->push_back({"LEAKWATCH_LIMITS", limits});
+  }
+  if (settings.confirm && !options.no_inject) {
+    const double seconds = std::ceil(options.confirm_seconds.value_or(kConfirmSeconds));
+    variables->push_back({"LEAKWATCH_CONFIRM", std::to_string(static_cast<std::int64_t>(seconds))});
   }
 
   const bool has_service = reach_agent(default_socket_path()).has_value();

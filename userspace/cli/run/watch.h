@@ -12,6 +12,8 @@ struct RunOptions {
   std::vector<std::string> command;
   ConclusionOptions conclusion;
   Guards guards;
+  bool confirm = false;
+  std::optional<double> confirm_seconds;
   bool no_inject = false;
   bool sudo = false;
 };
