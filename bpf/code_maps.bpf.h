@@ -6,6 +6,18 @@
 
 enum { MAY_EXECUTE = 0x4, MAP_WITHOUT_FILE = 0x20 };
 
+#define GO_TEST_SUFFIX ".test"
+
+// `go test` deletes its program as soon as that has run, often within milliseconds.
+static __always_inline bool is_go_test_program(__u64 file_address) {
+  const struct dentry* entry = BPF_CORE_READ((struct file*)file_address, f_path.dentry);
+  const __u32 length = BPF_CORE_READ(entry, d_name.len);
+  char suffix[sizeof GO_TEST_SUFFIX - 1];
+  if (length < sizeof suffix) return false;
+  bpf_probe_read_kernel(suffix, sizeof suffix, BPF_CORE_READ(entry, d_name.name) + length - sizeof suffix);
+  return bpf_strncmp(suffix, sizeof suffix, GO_TEST_SUFFIX) == 0;
+}
+
 // Completes and sends scratch->code, whose range the caller has set.
 VERIFIED_ONCE int send_code_mapping(__u64 file_address) {
   struct watched_process* process = find_process(current_tgid());
@@ -26,7 +38,8 @@ VERIFIED_ONCE int send_code_mapping(__u64 file_address) {
   // Until the agent has found an interpreter's layout, its stacks have no Python frames.
   const bool python =
       bpf_strncmp(record->path, 6, "python") == 0 || bpf_strncmp(record->path, 9, "libpython") == 0;
-  submit(&record->header, offsetof(struct lw_code_mapped, path) + path_bytes, python ? URGENT : VITAL);
+  submit(&record->header, offsetof(struct lw_code_mapped, path) + path_bytes,
+         python || is_go_test_program(file_address) ? URGENT : VITAL);
   return 0;
 }
 

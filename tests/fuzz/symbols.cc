@@ -5,7 +5,8 @@
 #include "symbolize/python/code.h"
 
 void leakwatch::fuzz(std::string_view input) {
-  for (const Address address : {0x1000, 0x1010, 0x2000}) go_frame(input, 0x1000, address);
+  for (const Address address : {0x1000, 0x1010, 0x2000})
+    go_frames({input, 0x1000, 1, memory_of_copy(0, input)}, address);
   demangle(input);
   for (const unsigned width : {1, 2, 4}) expect(is_utf8(python_text(input, width)), "a Python name is UTF-8");
   for (const int version : {10, 11}) {

@@ -25,9 +25,10 @@ TEST_CASE("a damaged Go table names nothing from outside itself") {
     std::string table("\xf1\xff\xff\xff\0\0\1\x08", 8);
     for (const std::uint8_t field : fields) table += static_cast<char>(field) + std::string(7, '\0');
     table += rest;
-    const Frame frame = go_frame(table, 0, address).value_or(Frame{});
-    RC_ASSERT(table.find(frame.function) != std::string::npos);
-    RC_ASSERT(table.find(frame.file) != std::string::npos);
+    for (const Frame& frame : go_frames({table, 0, 1, memory_of_copy(0, table)}, address)) {
+      RC_ASSERT(table.find(frame.function) != std::string::npos);
+      RC_ASSERT(table.find(frame.file) != std::string::npos);
+    }
   }));
 }
 

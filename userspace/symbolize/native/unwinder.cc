@@ -6,7 +6,6 @@
 
 #include "model/fd.h"
 #include "symbolize/native/demangle.h"
-#include "symbolize/native/go_table.h"
 #include "symbolize/native/source_frames.h"
 
 namespace leakwatch {
@@ -56,12 +55,6 @@ std::string symbol_at(Dwfl_Module* module, Address address) {
   return name && offset < symbol.st_size ? demangle(name) : "";
 }
 
-std::optional<Frame> go_frame_in(const Binary& binary, Address linked) {
-  const auto table = binary.section(".gopclntab");
-  const auto text = binary.section(".text");
-  return table && text ? go_frame(table->bytes, text->address, linked) : std::nullopt;
-}
-
 }  // namespace
 
 Unwinder::Unwinder(const std::vector<Mapping>& mappings) : dwfl_(dwfl_begin(&kNoSearch), dwfl_end) {
@@ -72,6 +65,7 @@ Unwinder::Unwinder(const std::vector<Mapping>& mappings) : dwfl_(dwfl_begin(&kNo
     const auto bias = module.binary ? module.binary->load_bias(mapping) : std::nullopt;
     if (!bias) continue;
     module.bias = *bias;
+    module.go_table = go_table_of(*module.binary);
     if (!reported.emplace(mapping.fd, *bias).second) continue;  // a further piece of the same file
     Fd copy(dup(mapping.fd));
     const char* path = mapping.path.c_str();
@@ -109,8 +103,8 @@ std::vector<Frame> Unwinder::name(const Module& module, Address address) const {
     Dwarf_Addr bias = 0;
     Dwarf* dwarf = dwfl_module_getdwarf(reported, &bias);
     frames = source_frames(dwarf, address - bias);
-    if (frames.empty())
-      frames.push_back(go_frame_in(*module.binary, address - module.bias).value_or(Frame{}));
+    if (frames.empty() && module.go_table) frames = go_frames(*module.go_table, address - module.bias);
+    if (frames.empty()) frames.emplace_back();
     if (frames.back().function.empty()) frames.back().function = symbol_at(reported, address);
   }
   if (frames.empty()) frames.emplace_back();

@@ -7,6 +7,7 @@
 #include "model/stack.h"
 #include "symbolize/image.h"
 #include "symbolize/native/binary.h"
+#include "symbolize/native/go_table.h"
 
 struct Dwfl;
 
@@ -35,6 +36,7 @@ class Unwinder {
     Mapping mapping;
     std::optional<Binary> binary;
     Address bias = 0;
+    std::optional<GoTable> go_table;
   };
 
   std::vector<Address> unwind(const Registers& registers, const Memory& memory);
