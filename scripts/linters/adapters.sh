@@ -17,3 +17,8 @@ junit=(/usr/share/java/{junit-platform-{launcher,engine,commons},apiguardian-api
 javac -Xlint:all,-path -Werror -d build/lint-jvm -cp "$(IFS=: && echo "${junit[*]}")" "$runners"/jvm/adapter/*.java
 
 perl -wc "$runners/go/adapter/quiet.pl"
+
+gofmt -d "$runners/go/adapter" "$settings" | (! grep .)
+rm -rf build/lint-go && mkdir -p build/lint-go
+cp "$runners"/go/adapter/*.go "$settings/testing_stubs.go" build/lint-go
+(cd build/lint-go && GO111MODULE=off go vet .)

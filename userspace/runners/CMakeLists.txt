@@ -1,4 +1,4 @@
-leakwatch_layer(runners USES model)
+leakwatch_layer(runners USES model kernel nlohmann_json::nlohmann_json)
 
 file(GLOB_RECURSE adapter_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(FILTER adapter_files INCLUDE REGEX "^[^/]+/adapter/")

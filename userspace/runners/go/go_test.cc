@@ -83,8 +83,8 @@ bool is_verbose_go_test(const Program& program) {
 }
 
 std::string go_package(const Launch& launch) {
-  const bool by_go =
-      runs(launch.program, "*.test") && !find_argument(launch.program, "-test.paniconexit0").empty();
+  const bool by_go = runs(launch.program, "*.test") && launch.parent.path != launch.program.path &&
+                     !find_argument(launch.program, "-test.paniconexit0").empty();
   const std::string_view file = base_name(launch.program.path);
   const bool is_package = by_go && file.ends_with(".test") && !is_verbose_go_test(launch.program);
   return std::string(is_package ? file.substr(0, file.rfind('.')) : "");

@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 
 #include "model/text.h"
+#include "runners/go/overlay.h"
 #include "runners/go/runners.h"
 #include "runners/injection.h"
 #include "runners/printed_stacks.h"
@@ -27,12 +29,38 @@ std::string saved_go_flags(const Injection& injection) {
   return {};
 }
 
+// The toolchains that the command may use: each `go` on PATH, one that it names, and GOROOT.
+std::set<std::string> go_roots(const Injection& injection) {
+  std::vector<std::string> programs;
+  const std::string path = injection.value_of("PATH");
+  for (const std::string_view folder : split(path, ':')) programs.push_back(std::string(folder) + "/go");
+  for (const std::string& word : injection.request().command) {
+    if (word.ends_with("/go")) programs.push_back(word);
+  }
+  std::set<std::string> roots;
+  for (const std::string& program : programs) {
+    std::error_code missing;
+    const auto real = std::filesystem::canonical(program, missing);
+    if (!missing) roots.insert(real.parent_path().parent_path());
+  }
+  if (const std::string root = injection.value_of("GOROOT"); root.starts_with('/')) roots.insert(root);
+  // go refuses to run if an overlay touches a toolchain that it downloaded into the module cache.
+  std::erase_if(roots, [](const std::string& root) { return contains(root, "/golang.org/toolchain@"); });
+  return roots;
+}
+
 void inject_go(Injection& injection) {
   const std::string wrapper = injection.path_of("go/adapter/exec.sh");
   const std::string own = injection.value_of("GOFLAGS");
   const std::string flags = own.empty() ? saved_go_flags(injection) : own;
-  if (!contains(flags, "-exec") && injection.can_be_an_option(wrapper, X_OK))
-    injection.append("GOFLAGS", ' ', "-exec=" + wrapper, flags);
+  const bool has_wrapper = contains(flags, "-exec=" + wrapper);
+  if ((contains(flags, "-exec") && !has_wrapper) || !injection.can_be_an_option(wrapper, X_OK)) return;
+  std::string& value = injection.append("GOFLAGS", ' ', "-exec=" + wrapper, flags);
+
+  // A host's variables outlive an upgrade of Go, after which a copy of the old sources would not compile.
+  if (injection.request().command.empty() || contains(flags, "-overlay")) return;
+  if (const auto overlay = write_go_overlay(go_roots(injection), injection.path_of("go/overlays")))
+    value += " -overlay=" + *overlay;
 }
 
 std::optional<std::string_view> goroutine_in(std::string_view line) {

@@ -14,6 +14,7 @@ sub quieten {
         return q{};
     }
     $in_log = 0;
+    return $1 if $line =~ /\A (.*?) === [ ] (?:ATTR|ARTIFACTS) [ ]/x;
     if ( $line =~ /\A (.*?) === [ ] (?:RUN|PAUSE|CONT|NAME) [ ]+ (\S*) \n/x ) {
         $current = $2;
         return $1;
