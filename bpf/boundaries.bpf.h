@@ -94,7 +94,8 @@ static __always_inline void after_access(struct watched_process* process, const 
 
   struct task_struct* task = (void*)bpf_get_current_task();
   bpf_loop(MAX_VERB_BYTES, find_parent_option, &search, 0);
-  if (search.found) {
+  // A shell may run its last command by exec, and `leakwatch mark` is then that shell itself.
+  if (search.found && !process->replaced_test_host) {
     task = BPF_CORE_READ(task, real_parent);
     struct watched_process* parent = find_process(BPF_CORE_READ(task, tgid));
     if (!parent || parent->run != process->run) return;

@@ -56,6 +56,19 @@ static __always_inline void sample_growth(struct task_struct* task, struct watch
   submit(&record.header, sizeof record, ROUTINE);
 }
 
+// Swapping moves pages between two counters, one at a time. Each fall cancels the rise that goes with it,
+// or pages that came back from swap would be sampled as new.
+static __always_inline void cancel_growth(struct task_struct* task, struct watched_process* process,
+                                          __s64 change, __s64 step) {
+  struct watched_thread* thread = find_thread(task);
+  if (!thread || change < -step) return;
+  if (thread->samples_alone) {
+    if (thread->unsampled_bytes > -step) thread->unsampled_bytes += change;
+  } else if (process->unsampled_bytes > -step) {
+    __sync_fetch_and_add(&process->unsampled_bytes, change);
+  }
+}
+
 // Shared memory that a process comes to map may be another's, and counted already.
 static __always_inline bool is_fresh_memory(struct task_struct* task, int kind) {
   struct pt_regs* regs = (void*)bpf_task_pt_regs(task);
@@ -84,7 +97,11 @@ int BPF_PROG(hot_rss_changed, struct mm_struct* mm, int kind) {
   if (change < 0) {
     process->shrinks++;
     const __u8 call = call_of((void*)bpf_task_pt_regs(task));
-    if (call >= LW_CALL_MMAP && call <= LW_CALL_BRK) process->releaser = task->pid;
+    if (call >= LW_CALL_MMAP && call <= LW_CALL_BRK) {
+      process->releaser = task->pid;
+    } else if (kind == RSS_SWAP || ROUGH_PAGES(mm, RSS_SWAP) > 0) {
+      cancel_growth(task, process, change, step);
+    }
   } else {
     sample_growth(task, process, change, step);
   }

@@ -50,6 +50,7 @@ struct watched_process {
   bool may_have_zombies;
   bool has_test_threads;
   bool has_pytest_adapter;
+  bool replaced_test_host;  // it showed a test, and then executed another program
 };
 
 enum { NO_TEST_THREAD, TEST_THREAD_CREATED, TEST_THREAD_NAMED };

@@ -120,6 +120,7 @@ int BPF_PROG(on_exec, struct task_struct* task) {
   struct watched_process* process = find_process(task->tgid);
   if (process) {
     process->borrows_memory = process->has_test_threads = process->has_pytest_adapter = false;
+    process->replaced_test_host = process->boundary_ns != 0;
     process->levels.inherited_bytes = process->levels.peak_bytes = process->levels.memory_bytes = 0;
     process->unsampled_bytes = process->brk = 0;
     measure_exactly(bpf_get_current_task());
