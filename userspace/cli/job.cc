@@ -19,10 +19,10 @@ namespace leakwatch {
 namespace {
 
 // At most one report, of all that the service is still watching for the job.
-Result<std::vector<Report>> live_reports_of(const Job& job) {
+Result<std::vector<Report>> live_reports_of(const std::string& job_id) {
   auto agent = Connection::open(default_socket_path());
   if (!agent) return {};
-  return agent->ask("live_job", {{"job", job.id}})
+  return agent->ask("live_job", {{"job", job_id}})
       .and_then([](const std::string& text) -> Result<std::vector<Report>> {
         if (text.empty()) return {};
         return parse_report(text).map([](Report report) {
@@ -32,12 +32,12 @@ Result<std::vector<Report>> live_reports_of(const Job& job) {
       });
 }
 
-Result<std::vector<Report>> reports_of_job(const Job& job) {
-  auto reports = live_reports_of(job);
+Result<std::vector<Report>> reports_of_job(const std::string& job_id) {
+  auto reports = live_reports_of(job_id);
   if (!reports) return fail(reports.error());
   const std::string live_ids = reports->empty() ? "" : reports->front().run.id;
   const auto runs =
-      ask_store("runs", {{"filter", RunFilter{.job = job.id}}}).and_then(decode_text<std::vector<Run>>);
+      ask_store("runs", {{"filter", RunFilter{.job = job_id}}}).and_then(decode_text<std::vector<Run>>);
   if (!runs) return fail(runs.error());
   for (const Run& run : *runs) {
     if (contains(live_ids, run.id)) continue;
@@ -56,9 +56,13 @@ Result<int> conclude_job(const ConclusionOptions& options) {
   }
   const auto conclusion = Conclusion::prepare(options);
   if (!conclusion) return fail(conclusion.error());
-  auto reports = reports_of_job(job);
-  if (!reports) return fail(reports.error());
-  if (!reports->empty()) return conclusion->draw(merge_reports(std::move(*reports)), 0);
+  std::vector<Report> reports;
+  for (const std::string& id : own_job_ids()) {
+    auto found = reports_of_job(id);
+    if (!found) return fail(found.error());
+    std::ranges::move(*found, std::back_inserter(reports));
+  }
+  if (!reports.empty()) return conclusion->draw(merge_reports(std::move(reports)), 0);
 
   const std::string none =
       "no run of this job was recorded; `leakwatch doctor` tells whether the service is watching";

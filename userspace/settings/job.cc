@@ -21,7 +21,10 @@ struct CiSystem {
 // This table is the allow-list. GitLab's CI_REPOSITORY_URL is left out because it holds a token.
 constexpr std::array kCiSystems{
     CiSystem{"github", "{GITHUB_ACTIONS}",
+             // The legs of a matrix differ only in the runner's tracking id.
+             "{GITHUB_RUN_ID}/{GITHUB_RUN_ATTEMPT}/{GITHUB_JOB}/{RUNNER_NAME}/{RUNNER_TRACKING_ID}|"
              "{GITHUB_RUN_ID}/{GITHUB_RUN_ATTEMPT}/{GITHUB_JOB}/{RUNNER_NAME}|"
+             "{GITHUB_RUN_ID}/{GITHUB_RUN_ATTEMPT}/{GITHUB_JOB}/{RUNNER_TRACKING_ID}|"
              "{GITHUB_RUN_ID}/{GITHUB_RUN_ATTEMPT}/{GITHUB_JOB}|{GITHUB_RUN_ID}",
              "{GITHUB_JOB}", "{GITHUB_SERVER_URL}/{GITHUB_REPOSITORY}/actions/runs/{GITHUB_RUN_ID}",
              "{GITHUB_REPOSITORY}", "{GITHUB_HEAD_REF}|{GITHUB_REF_NAME}", "{GITHUB_SHA}"},

@@ -46,12 +46,26 @@ void describe_checkout(Job& job, const std::filesystem::path& top) {
   job.repository = repair_utf8(top.filename().string());
 }
 
-}  // namespace
-
-Job own_job() {
+std::vector<std::string> own_environment() {
   std::vector<std::string> environment;
   for (char** entry = environ; *entry; ++entry) environment.emplace_back(*entry);
-  Job job = job_from_environment(environment);
+  return environment;
+}
+
+}  // namespace
+
+std::vector<std::string> own_job_ids() {
+  std::vector<std::string> environment = own_environment();
+  std::vector<std::string> ids{job_from_environment(environment).id};
+  std::erase_if(environment,
+                [](const std::string& entry) { return entry.starts_with("RUNNER_TRACKING_ID="); });
+  if (std::string untracked = job_from_environment(environment).id; untracked != ids.front())
+    ids.push_back(std::move(untracked));
+  return ids;
+}
+
+Job own_job() {
+  Job job = job_from_environment(own_environment());
 
   std::error_code ignored;
   auto folder = std::filesystem::current_path(ignored);
