@@ -108,7 +108,7 @@ void Runs::finish(RunKey key, OnReport on_report) {
         facts.report.run.user = user_name(facts.report.run.uid);
         for (const Duty::Epilogue& epilogue : epilogues) epilogue(*run, facts);
         Report report = judge_run(std::move(facts), run->settings, run->witnessed);
-        attach_stacks(report.findings, name_origins(origins_to_name(report.findings), kNamingLimit));
+        attach_stacks(report, name_origins(origins_to_name(report.findings), kNamingLimit));
         return std::make_shared<const Report>(std::move(report));
       },
       [this, client = run->client, on_report = std::move(on_report)](const auto& report) {

@@ -29,7 +29,7 @@ LEAKWATCH_DEFINE_JSON(Frame, function, file, line);
 LEAKWATCH_DEFINE_JSON(Stack, language, frames, pid, tid, thread, bytes, count, note);
 LEAKWATCH_DEFINE_JSON(Cause, pattern, origin, caller, count, bytes, tests);
 LEAKWATCH_DEFINE_JSON(Finding, kind, severity, tests, count, bytes, what, subject, advice, stacks, one_of,
-                      victims, allowed_because, evidence, confirmed, held_by, causes);
+                      victims, allowed_because, evidence, confirmed, held_by, causes, fate);
 LEAKWATCH_DEFINE_JSON(Point, seconds, bytes, handles);
 LEAKWATCH_DEFINE_JSON(Job, system, id, name, url, repository, branch, commit, container, pod);
 LEAKWATCH_DEFINE_JSON(RunnerView, name, resolution, finer);

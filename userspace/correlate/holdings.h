@@ -28,7 +28,8 @@ class Holdings {
 
   void release(int key, Nanos time) {
     auto node = held_.extract(key);
-    if (!node || node.mapped().owner.is_phase() || released_.size() >= kMaxReleased) return;
+    if (!node || released_.size() >= kMaxReleased) return;
+    if (node.mapped().owner.is_phase() && !keeps_phases_) return;
     node.mapped().released_at = time;
     released_.push_back(std::move(node.mapped()));
   }
@@ -37,6 +38,8 @@ class Holdings {
   void forget_released_unless(Predicate keep) {
     std::erase_if(released_, [&](const Entry& entry) { return !keep(entry); });
   }
+  // From now on it also remembers the release of what no test acquired.
+  void keep_phases() { keeps_phases_ = true; }
   void forget_released() { released_.clear(); }
   void forget(int key) { held_.erase(key); }
 
@@ -61,6 +64,7 @@ class Holdings {
 
   std::map<int, Entry> held_;
   std::vector<Entry> released_;
+  bool keeps_phases_ = false;
 };
 
 }  // namespace leakwatch

@@ -43,6 +43,8 @@ LiveProcess& RunState::add_process(const Event& event, int parent_pid, int paren
   const Owner in_parent = parent.host ? parent.host->owner_for(parent_tid) : Owner{};
   process.owner = in_parent.is_phase() ? parent.owner : in_parent;
   process.guardian = in_parent.is_phase() ? parent.guardian_of_children() : parent.host;
+  // A fork server forks for whichever test is running, and not for the one that happened to start it.
+  if (parent.is_helper && parent.guardian) process.owner = parent.guardian->owner_for(0);
   if (process.owner.kind == Owner::Kind::test) process.record.test = tests_[process.owner.index].name;
   if (process.guardian) {
     process.guardian->children().acquire(process.id, {event.pid, process.program.path}, process.owner);
@@ -81,6 +83,7 @@ void RunState::on(LiveProcess& process, const Event& event, const Executed& exec
   const Bytes before = process.footprint.bytes();
   const Program previous = std::move(process.program);
   set_program(process, executed.program);
+  note_helper(process);
   process.decoder = {};
   process.memory = {};
   move(process, executed.levels, event, false);
@@ -128,6 +131,7 @@ void RunState::remove_process(LiveProcess& process, const Event& event) {
     deaths_.back().at_heap_limit = at_heap_limit;
   }
   if (process.guardian) process.guardian->on_child_ended(process.id, event.time);
+  orphan_children(process);
   keep_record(process);
 
   const Bytes held = process.footprint.bytes();

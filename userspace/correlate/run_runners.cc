@@ -1,4 +1,6 @@
 // RunState: tests that are a whole process, and runners inside runners.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "correlate/run_state.h"
@@ -98,6 +100,7 @@ bool RunState::admit(LiveProcess& process, const TestBoundary& boundary) {
     process.decoder.ignore_output();
     return false;
   }
+  if (boundary.verb == TestBoundary::Verb::ready) host_of(process).expect_tests(process.record.pid);
   // Under nextest, or a ctest entry for each GoogleTest, the process already is this test.
   if (boundary.verb == TestBoundary::Verb::begin && process.is_test(boundary.name)) return false;
   if (boundary.verb == TestBoundary::Verb::begin || boundary.verb == TestBoundary::Verb::ready)
@@ -127,7 +130,16 @@ void RunState::add_runner_facts(Facts& facts) const {
     const auto is_same = [&](const RunnerView& seen) {
       return seen.name == view.name && seen.resolution == view.resolution;
     };
-    if (std::ranges::none_of(views, is_same)) views.push_back(std::move(view));
+    const bool hides_tests = stand_in != stand_ins_.end() && !runner->counts_as_test;
+    facts.report.run.stand_in_count += hides_tests ? 1 : 0;
+    if (std::ranges::any_of(views, is_same)) continue;
+    if (hides_tests) {
+      facts.report.run.unchecked.push_back(
+          fmt::format("{} was seen by {}, and exit frees what the tests inside leave. To see them, {}. Any "
+                      "harness can also send markers.",
+                      view.name, view.resolution, view.finer));
+    }
+    views.push_back(std::move(view));
   }
 }
 

@@ -25,6 +25,8 @@ struct LiveProcess {
   TestHost* host = nullptr;      // set once it has shown a boundary
   BoundaryDecoder decoder;
   MemoryMap memory;
+  bool is_helper = false;  // its runtime keeps it for itself
+  bool parent_was_killed = false;
   std::set<int> forks;  // its children that still share its pages
 
   struct OwnTest {
@@ -127,6 +129,11 @@ class RunState {
   bool is_echo(const LiveProcess& process, const std::string& name) const;
   bool admit(LiveProcess& process, const TestBoundary& boundary);
   void add_runner_facts(Facts& facts) const;
+
+  void note_helper(LiveProcess& process);
+  void orphan_children(const LiveProcess& parent);
+  bool is_or_descends_from(const LiveProcess& process, bool LiveProcess::*mark) const;
+  void add_survivors(Facts& facts) const;
 
   void move(LiveProcess& process, const Levels& levels, const Event& event, bool is_step);
   void update_footprint(LiveProcess& process, const Event& event, bool is_step,

@@ -30,6 +30,7 @@ bool TestHost::follow(const TestBoundary& boundary, const Moment& moment) {
     case TestBoundary::Verb::collected: collected_at_ = moment.time; break;
     case TestBoundary::Verb::done:
       done_at_ = moment.time;
+      handles_.keep_phases();
       zombies_when_judged_ = zombie_pids_;
       break;
   }

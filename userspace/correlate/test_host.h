@@ -79,6 +79,15 @@ class TestHost {
   // Whose doing it is when this thread acquires something now. 0 is a thread unknown.
   Owner owner_for(int tid);
 
+  // It is a runner's process, whether or not it comes to run a test.
+  void expect_tests(int pid) {
+    expects_tests_ = true;
+    pid_ = pid;
+  }
+
+  // A runtime's helper was started for this owner, and so many of its pipes lead there.
+  void excuse_pipes(Owner owner, int pipes) { helper_pipes_[owner] += pipes; }
+
   void on_thread_started(int tid, int creator_tid, const std::string& title);
   void on_thread_ended(int tid, Nanos time, bool with_process);
   void on_thread_woke(int tid, bool handed_work);
@@ -133,6 +142,8 @@ class TestHost {
   Attribution blame(Owner owner, int host) const;
   Nanos judged_at() const;
   bool ended_within_grace(Owner owner, std::optional<Nanos> released_at) const;
+  std::set<const Holdings<Handle>::Entry*> runtime_handles() const;
+  void add_handles_outside_tests(Facts& facts) const;
   void add_leftovers(Facts& facts, bool cut_short) const;
   void add_reported(Facts& facts) const;
   void add_kept_memory(Facts& facts, bool cut_short) const;
@@ -165,6 +176,9 @@ class TestHost {
   std::set<int> zombie_pids_;
   std::set<int> zombies_when_judged_;
 
+  std::map<Owner, int> helper_pipes_;
+
+  bool expects_tests_ = false;
   bool collecting_ = false;
   std::optional<Nanos> collected_at_;
   std::optional<Nanos> last_test_ended_at_;

@@ -1,9 +1,22 @@
+#include <algorithm>
+
 #include "correlate/test_host.h"
+#include "model/text.h"
 
 namespace leakwatch {
+namespace {
+
+constexpr int kLastStandardStream = 2;
+
+bool handle_matches(std::string_view glob, const Handle& handle) {
+  return glob_match(glob, handle.kind + " " + handle.target);
+}
+
+}  // namespace
 
 void TestHost::add_facts(Facts& facts, bool run_failed) const {
   add_reported(facts);
+  add_handles_outside_tests(facts);
   if (!has_had_tests()) return;
   // A failure can end a run early, and fixtures are then torn down after the last test.
   const bool cut_short = (failed_ || run_failed) && !is_the_test_ && !done_at_ && !exited_in_a_test_;
@@ -35,6 +48,41 @@ bool TestHost::ended_within_grace(Owner owner, std::optional<Nanos> released_at)
   return *released_at <= origin_ + from_seconds(test.start_seconds + test.seconds) + kGrace;
 }
 
+// The runtime never closes these, whichever test was running when it opened them.
+std::set<const Holdings<Handle>::Entry*> TestHost::runtime_handles() const {
+  std::set<const Holdings<Handle>::Entry*> own;
+  for (const std::string_view glob : runtime_->conventions.reserved_handles) {
+    const auto first = std::ranges::find_if(handles_.held(), [&](const auto& held) {
+      return held.first > kLastStandardStream && handle_matches(glob, held.second.thing);
+    });
+    if (first != handles_.held().end()) own.insert(&first->second);
+  }
+  std::map<Owner, int> pipes = helper_pipes_;
+  handles_.each_held_at(judged_at(), [&](const auto& entry) {
+    const auto excused = pipes.find(entry.owner);
+    if (entry.thing.kind == "pipe" && excused != pipes.end() && excused->second-- > 0) own.insert(&entry);
+  });
+  return own;
+}
+
+// What is opened before the first test is meant to last. In a process that runs none, nothing says so.
+void TestHost::add_handles_outside_tests(Facts& facts) const {
+  const bool is_finished = done_at_ || (exited_at_ && !exited_in_a_test_ && !failed_);
+  if (!is_finished || !(has_had_tests() || done_at_ || expects_tests_)) return;
+  const Owner::Kind phase = has_had_tests() ? Owner::Kind::between_tests : Owner::Kind::start_up;
+  const auto own = runtime_handles();
+  handles_.each_held_at(done_at_.value_or(Nanos::max()), [&](const auto& entry) {
+    const auto names_it = [&](std::string_view glob) { return handle_matches(glob, entry.thing); };
+    if (entry.owner.kind != phase || own.contains(&entry)) return;
+    if (std::ranges::any_of(runtime_->conventions.start_up_handles, names_it)) return;
+    facts.leftovers.push_back({.blame = blame(entry.owner, has_had_tests() ? facts.hosts : -pid_),
+                               .type = entry.thing.kind,
+                               .target = entry.thing.target,
+                               .origin = entry.thing.origin,
+                               .held_by = entry.held_by});
+  });
+}
+
 void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
   const auto add = [&](FindingKind kind, const auto& entry, std::string type, const std::string& target,
                        bool released_by_itself) -> Leftover& {
@@ -55,8 +103,9 @@ void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
     return !entry.owner.is_phase() && !tests_.is_running(entry.owner);
   };
 
+  const auto own = runtime_handles();
   handles_.each_held_at(judged_at(), [&](const auto& entry) {
-    if (counts(entry)) add_handle(entry);
+    if (counts(entry) && !own.contains(&entry)) add_handle(entry);
   });
   for (const auto& entry : collected_handles_) {
     if (counts(entry)) add_handle(entry).fate = Fate::collected;
@@ -81,7 +130,9 @@ void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
     if (ended && zombies_when_judged_.contains(entry.thing.pid)) {
       add(FindingKind::processes, entry, "zombie", entry.thing.program, false);
     } else if (!ended && !ended_within_grace(entry.owner, entry.released_at)) {
-      add(FindingKind::processes, entry, "process", entry.thing.program, true).bytes = entry.thing.bytes;
+      Leftover& leftover = add(FindingKind::processes, entry, "process", entry.thing.program, true);
+      leftover.bytes = entry.thing.bytes;
+      leftover.outlived_run = !entry.released_at && (exited_at_ || facts.report.run.exit_status);
     }
   });
 }

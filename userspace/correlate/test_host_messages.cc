@@ -101,7 +101,9 @@ void TestHost::hear_of_memory(const AdapterMessage& message, int tid) {
 
 void TestHost::add_reported(Facts& facts) const {
   for (const auto& [place, thing] : reported_.things()) {
-    if (thing.owner.is_phase()) continue;
+    const bool dropped_between_tests =
+        thing.owner.kind == Owner::Kind::between_tests && thing.leftover.fate == Fate::dropped;
+    if (thing.owner.is_phase() && !dropped_between_tests) continue;
     Leftover leftover = thing.leftover;
     leftover.blame = blame(thing.owner, facts.hosts);
     facts.leftovers.insert(facts.leftovers.end(), thing.count, leftover);

@@ -1,1 +1,1 @@
-leakwatch_layer(judge USES model)
+leakwatch_layer(judge USES model runners)

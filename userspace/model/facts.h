@@ -18,14 +18,6 @@ struct Attribution {
   int host = 0;            // tells apart the processes that ran tests
 };
 
-enum class Fate {
-  held,
-  released_before_exit,  // after the last test, by a runner that did not say when it was done
-  collected,             // only a collection that an adapter forced let go of it
-  dropped,               // a finaliser closed it during the tests
-  ended_late,            // a thread that ran on beside later tests, and ended by itself
-};
-
 // One handle, thread, process or shared object that outlived its test.
 struct Leftover {
   FindingKind kind = FindingKind::handles;
@@ -37,7 +29,7 @@ struct Leftover {
   OriginRef origin;
   std::vector<std::string> held_by;
   bool outlived_run = false;       // a process that was still there when the command had ended
-  bool runner_was_killed = false;  // and the process that started it died of a signal
+  bool runner_was_killed = false;  // and it runs tests, for a runner that died of a signal
 };
 
 // A chain of references that keeps some memory alive.

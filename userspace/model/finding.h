@@ -39,6 +39,20 @@ constexpr bool is_counted(FindingKind kind) {
 enum class Severity { note, suspect, leak, fatal };
 constexpr auto names(Severity) { return std::array{"note", "suspect", "leak", "fatal"}; }
 
+// What became of a thing that outlived its test.
+enum class Fate {
+  held,
+  released_before_exit,  // after the last test, by a runner that did not say when it was done
+  collected,             // only a collection that an adapter forced let go of it
+  dropped,               // a finaliser closed it during the tests
+  ended_late,            // a thread that ran on beside later tests, and ended by itself
+};
+constexpr auto names(Fate) {
+  return std::array{"held", "released_before_exit", "collected", "dropped", "ended_late"};
+}
+
+constexpr bool is_by_finaliser(Fate fate) { return fate == Fate::collected || fate == Fate::dropped; }
+
 // The part of a finding that one function made. The kind, pattern, function and file's name identify it
 // across runs.
 struct Cause {
@@ -69,6 +83,7 @@ struct Finding {
   std::optional<bool> confirmed;  // whether it grew when its test was repeated; absent if it was not repeated
   std::vector<std::string> held_by;  // chains of references that keep it alive, each from a root
   std::vector<Cause> causes;         // heaviest first
+  Fate fate = Fate::held;
   std::vector<OriginShare> origins;  // not in JSON: the agent turns them into `stacks`
 };
 

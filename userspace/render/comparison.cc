@@ -19,10 +19,12 @@ constexpr std::size_t kFixesListed = 10;
 
 const Finding& latest_of(const FindingChange& entry) { return entry.after ? *entry.after : *entry.before; }
 
-// Notes come and go, and nobody gates on them by default.
+// Notes on memory and on timing come and go. One on a thing that a test forgot does not.
 bool is_noteworthy(const FindingChange& entry) {
-  return latest_of(entry).severity > Severity::note ||
-         (entry.before && entry.before->severity > Severity::note);
+  const Finding& latest = latest_of(entry);
+  return latest.severity > Severity::note || (entry.before && entry.before->severity > Severity::note) ||
+         (is_counted(latest.kind) && !latest.tests.empty() && latest.fate != Fate::ended_late &&
+          !latest.allowed_because);
 }
 
 std::int64_t changes_that_are(std::span<const FindingChange> changes, Change change) {
@@ -44,13 +46,28 @@ std::string tally_of(std::span<const FindingChange> changes) {
   return parts.empty() ? "no findings on either side" : joined_with_and(parts);
 }
 
-Badge overall_change(std::span<const FindingChange> changes) {
-  const auto any = [&](Change change) { return changes_that_are(changes, change) > 0; };
+// Memory may change a great deal and stay below every threshold.
+std::optional<Change> change_of_memory(const Comparison& comparison) {
+  const Bytes was = comparison.total_before.kept_bytes;
+  const Bytes now = comparison.total_after.kept_bytes;
+  const Bytes peak_was = comparison.before.peak_bytes;
+  const Bytes peak_now = comparison.after.peak_bytes;
+  if (clearly_more_memory(now, was)) return Change::worse;
+  if (clearly_more_memory(was, now)) return Change::better;
+  if (clearly_more_memory(peak_now, peak_was)) return Change::worse;
+  return clearly_more_memory(peak_was, peak_now) ? std::optional(Change::better) : std::nullopt;
+}
+
+Badge overall_change(const Comparison& comparison) {
+  const auto any = [&](Change change) { return changes_that_are(comparison.findings, change) > 0; };
   if (any(Change::appeared) || any(Change::worse)) return {"worse", Tone::bad};
   if (any(Change::fixed) && !any(Change::same) && !any(Change::better) && !any(Change::unchecked))
     return {"fixed", Tone::good};
   if (any(Change::fixed) || any(Change::better)) return {"better", Tone::good};
-  return any(Change::unchecked) ? Badge{"unchecked", Tone::warning} : Badge{"same"};
+  const auto memory = change_of_memory(comparison);
+  if (memory == Change::worse) return {"worse", Tone::bad};
+  if (any(Change::unchecked)) return {"unchecked", Tone::warning};
+  return memory ? Badge{"better", Tone::good} : Badge{"same"};
 }
 
 std::string arrow(const std::string& before, const std::string& after) { return before + " → " + after; }
@@ -61,7 +78,9 @@ std::string amounts_of(const FindingChange& entry) {
     const std::string text = amount_of(*finding);
     return text.empty() ? "found" : text;
   };
-  return arrow(amount(entry.before), entry.change == Change::unchecked ? "?" : amount(entry.after));
+  const bool unchecked = entry.change == Change::unchecked;
+  return arrow(unchecked && !entry.before ? "?" : amount(entry.before),
+               unchecked && !entry.after ? "?" : amount(entry.after));
 }
 
 Table change_table(std::span<const FindingChange> changes) {
@@ -133,7 +152,7 @@ Json side_json(const Run& run, const TestUsage& total) {
 
 Document describe_comparison(const Comparison& comparison) {
   Document document{
-      .badge = overall_change(comparison.findings),
+      .badge = overall_change(comparison),
       .title = "leakwatch run " + arrow(literal(comparison.before.id), literal(comparison.after.id))};
   add_totals(document, comparison);
   document.add_fact("Findings", tally_of(comparison.findings));
@@ -144,7 +163,7 @@ Document describe_comparison(const Comparison& comparison) {
 
 std::string comparison_json(const Comparison& comparison) {
   Json json{{"schema", kSchemaVersion},
-            {"change", overall_change(comparison.findings).word},
+            {"change", overall_change(comparison).word},
             {"before", side_json(comparison.before, comparison.total_before)},
             {"after", side_json(comparison.after, comparison.total_after)},
             {"tests_added", comparison.tests_added},
@@ -176,6 +195,9 @@ std::vector<Block> describe_standing(std::span<const FindingChange> changes) {
   const std::int64_t unlisted = changes_that_are(changes, Change::fixed) - std::ssize(fixes.items);
   if (unlisted > 0)
     fixes.items.push_back(fmt::format("and {} more, which leakwatch compare lists", format_count(unlisted)));
+  if (std::ranges::any_of(changes,
+                          [](const auto& entry) { return entry.change == Change::unchecked && entry.after; }))
+    fixes.items.emplace_back("the baseline's run did not look for some of these; renew it to gate on them");
   std::vector<Block> blocks{Heading{"Against the baseline: " + tally_of(changes)}};
   if (!fixes.items.empty()) blocks.emplace_back(std::move(fixes));
   return blocks;

@@ -7,9 +7,12 @@
 namespace leakwatch {
 
 // A page draws the timeline and lists every test itself, so it asks for the document without them.
-enum class Medium { paper, page };
+// Full is paper with nothing folded or left out.
+enum class Medium { paper, page, full };
 
-constexpr std::size_t frames_for(Medium medium) { return medium == Medium::page ? 64 : 16; }
+constexpr std::size_t frames_for(Medium medium) {
+  return medium == Medium::full ? SIZE_MAX : medium == Medium::page ? 64 : 16;
+}
 
 Document describe_report(const Report& report, Medium medium);
 Document describe_incident(const IncidentRecord& record, Medium medium);

@@ -186,7 +186,7 @@ Document describe_incident(const IncidentRecord& record, Medium medium) {
   document.add_table("The culprits' handles", handle_table(incident));
   if (!incident.stacks.empty()) document.blocks.emplace_back(Heading{"Stacks"});
   for (const Stack& stack : first_rows(incident.stacks))
-    document.blocks.emplace_back(listing_of(stack, frames_for(medium)));
+    document.blocks.emplace_back(listing_of(stack, {frames_for(medium)}));
   return document;
 }
 

@@ -2,24 +2,29 @@
 
 #include <algorithm>
 
+#include "judge/compare/comparison.h"
+#include "judge/findings/groups.h"
 #include "model/text.h"
 #include "render/describe.h"
+#include "render/own_frame.h"
 #include "render/phrases.h"
 
 namespace leakwatch {
 namespace {
 
 constexpr std::size_t kFindingsDescribed = 100;
-constexpr std::size_t kTestsPerFinding = 5;
-constexpr std::size_t kTestsFolded = 50;
+constexpr std::size_t kTestsPerFinding = 20;
+constexpr std::size_t kTestsFolded = 200;
+constexpr std::size_t kPlacesListed = 10;
 constexpr std::size_t kHeaviestTests = 10;
 
-std::string verdict_sentence(const Report& report) {
+std::string verdict_sentence(const Report& report, const std::vector<FindingGroup>& groups) {
   const Run& run = report.run;
   const std::string tests = count_of(std::ssize(report.tests), "test");
   const std::string took = format_duration(run.seconds);
   const auto with = [&](Severity severity) {
-    return std::ranges::count(report.findings, severity, &Finding::severity);
+    return std::ranges::count_if(
+        groups, [&](const FindingGroup& group) { return group.lead().severity == severity; });
   };
   if (run.live) return fmt::format("The run is still going, after {} and {}.", took, tests);
   switch (run.verdict) {
@@ -27,12 +32,16 @@ std::string verdict_sentence(const Report& report) {
     case Verdict::died: return fmt::format("A process died in this run of {}, which took {}.", tests, took);
     case Verdict::no_tests: return fmt::format("No test was seen in {}, so nothing was checked.", took);
     case Verdict::leaks:
-      if (with(Severity::leak) == 0) return fmt::format("{} ran in {} and left no new leak.", tests, took);
       return fmt::format("{} ran in {} and left {}.", tests, took, count_of(with(Severity::leak), "leak"));
     case Verdict::suspect:
       return fmt::format("{} ran in {}, with no certain leak and {}.", tests, took,
                          count_of(with(Severity::suspect), "suspect"));
-    case Verdict::clean: return fmt::format("{} ran in {}, and no leak was found.", tests, took);
+    case Verdict::clean:
+      if (saw_only_stand_ins(run))
+        return fmt::format("The run took {}, but its tests were not seen one by one.", took);
+      if (std::ranges::any_of(report.findings, is_known_from_baseline))
+        return fmt::format("{} ran in {} and left no new leak.", tests, took);
+      return fmt::format("{} ran in {}, and no leak was found.", tests, took);
   }
   return {};
 }
@@ -66,59 +75,99 @@ std::vector<std::string> blind_spots(const Run& run) {
   if (run.events_lost > 0)
     items.push_back(count_of(run.events_lost, "event") + " lost: findings may be missing.");
   for (const std::string& gap : run.gaps) items.push_back(with_code_marked(gap));
-  for (const RunnerView& runner : run.runners) {
-    if (runner.finer.empty()) continue;
-    items.push_back(
-        with_code_marked(fmt::format("{} was seen by {}: {}", runner.name, runner.resolution, runner.finer)));
-  }
+  for (const std::string& sentence : unchecked_of(run)) items.push_back(with_code_marked(sentence));
   return items;
 }
 
 // A page can fold more of them away than paper should list.
-void add_culprits(Document& document, const std::vector<std::string>& tests, Medium medium) {
+void add_culprits(Document& document, const FindingGroup& group, Medium medium) {
+  const std::vector<std::string>& tests = group.tests;
+  // Each of these tests needs its own fix.
+  const bool by_finaliser = is_by_finaliser(group.lead().fate);
+  const std::size_t shown = std::min(tests.size(), medium == Medium::full ? SIZE_MAX
+                                                   : by_finaliser         ? kTestsFolded
+                                                                          : kTestsPerFinding);
   Bullets first;
-  Listing rest{.title =
-                   "and " + count_of(std::ssize(tests) - static_cast<int>(kTestsPerFinding), "more test")};
-  for (std::size_t i = 0; i < std::min(tests.size(), kTestsPerFinding + kTestsFolded); ++i) {
-    (i < kTestsPerFinding ? first.items : rest.lines).push_back(literal(tests[i]));
+  Listing rest{.title = "and " + count_of(static_cast<std::int64_t>(tests.size() - shown), "more test")};
+  for (std::size_t i = 0; i < std::min(tests.size(), shown + kTestsFolded); ++i) {
+    (i < shown ? first.items : rest.lines).push_back(literal(tests[i]));
   }
-  if (tests.size() > kTestsPerFinding + kTestsFolded) rest.lines.emplace_back("…");
-  if (!rest.lines.empty() && medium == Medium::paper) first.items.push_back(rest.title);
+  if (tests.size() > shown + kTestsFolded) rest.lines.emplace_back("…");
+  if (!rest.lines.empty() && medium == Medium::paper)
+    first.items.push_back(with_code_marked(rest.title + ", which `leakwatch report --all` lists"));
   document.add_bullets("", std::move(first.items));
   if (!rest.lines.empty() && medium == Medium::page) document.blocks.emplace_back(std::move(rest));
 }
 
-void add_finding(Document& document, const Finding& finding, Medium medium) {
+void add_places(Document& document, const Finding& finding, std::string_view directory, Medium medium) {
+  const std::vector<Place> places = places_of(finding, directory);
+  if (places.size() < 2) return;
+  Table table{.columns = {"Count", "Made at", "From"}};
+  for (const Place& place : places) {
+    if (table.rows.size() == kPlacesListed && medium != Medium::full) {
+      table.rows.push_back({{}, {count_of(std::ssize(places) - std::ssize(table.rows), "more place")}, {}});
+      break;
+    }
+    table.rows.push_back(
+        {count_cell(place.count), {literal(describe_frame(place.frame))}, {some_names(place.tests, 1)}});
+  }
+  document.add_table("", table);
+}
+
+// Stacks that differ only in which test called are one stack to a reader.
+void add_stacks(Document& document, const Finding& finding, std::string_view directory, Medium medium) {
   const bool has_every_thread = finding.severity == Severity::fatal;
-  const std::size_t stacks_shown = has_every_thread ? 32 : medium == Medium::page ? 5 : 2;
-  const auto say = [&](std::string text) { document.blocks.emplace_back(Paragraph{std::move(text)}); };
-  document.blocks.emplace_back(Subheading{badge_of(finding.severity), headline_of(finding)});
-  if (finding.one_of) say("It comes from one of these tests, which ran at once:");
-  add_culprits(document, finding.tests, medium);
-  if (!finding.victims.empty()) say("It harmed " + some_names(finding.victims, 3) + ".");
-  if (finding.allowed_because) say("Allowed: " + literal(*finding.allowed_because));
-  if (!finding.advice.empty()) say(with_code_marked(finding.advice));
-  for (std::size_t i = 0; i < std::min(finding.stacks.size(), stacks_shown); ++i) {
-    document.blocks.emplace_back(listing_of(finding.stacks[i], frames_for(medium)));
+  const std::size_t most = medium == Medium::full   ? SIZE_MAX
+                           : has_every_thread       ? 32
+                           : medium == Medium::page ? 5
+                                                    : 2;
+  const StackView view{frames_for(medium), medium == Medium::paper,
+                       is_counted(finding.kind) ? finding.kind : FindingKind::handles, directory};
+  std::vector<std::optional<Frame>> shown;
+  for (const Stack& stack : finding.stacks) {
+    const auto frame = own_frame({&stack, 1}, directory);
+    const bool is_repeat =
+        medium == Medium::paper && stack.count && frame && std::ranges::count(shown, frame) > 0;
+    if (is_repeat || shown.size() == most) continue;
+    shown.push_back(frame);
+    document.blocks.emplace_back(listing_of(stack, view));
   }
 }
 
-void add_findings(Document& document, const std::vector<Finding>& findings, Medium medium) {
-  if (findings.empty()) return;
+void add_group(Document& document, const FindingGroup& group, std::string_view directory, Medium medium) {
+  const Finding& lead = group.lead();
+  const auto say = [&](std::string text) { document.blocks.emplace_back(Paragraph{std::move(text)}); };
+  document.blocks.emplace_back(Subheading{badge_of(lead.severity), headline_of(lead)});
+  std::vector<std::string> others;
+  for (const Finding& finding : std::span(group.findings).subspan(1)) others.push_back(headline_of(finding));
+  if (!others.empty()) say("Left with it: " + joined_with_and(others) + ".");
+  if (lead.one_of) say("It comes from one of these tests, which ran at once:");
+  add_culprits(document, group, medium);
+  if (!lead.victims.empty()) say("It harmed " + some_names(lead.victims, 3) + ".");
+  if (lead.allowed_because) say("Allowed: " + literal(*lead.allowed_because));
+  for (const std::string& chain : holders_of(group)) say("Held by " + literal(chain, 400) + ".");
+  if (!lead.evidence.empty()) say(with_code_marked(lead.evidence));
+  if (!lead.advice.empty()) say(with_code_marked(lead.advice));
+  add_places(document, lead, directory, medium);
+  for (const Finding& finding : group.findings) add_stacks(document, finding, directory, medium);
+}
+
+void add_findings(Document& document, const std::vector<FindingGroup>& groups, std::string_view directory,
+                  Medium medium) {
+  if (groups.empty()) return;
   document.blocks.emplace_back(Heading{"Findings"});
-  for (std::size_t i = 0; i < std::min(findings.size(), kFindingsDescribed); ++i) {
-    add_finding(document, findings[i], medium);
-  }
-  if (findings.size() <= kFindingsDescribed) return;
+  const std::size_t described =
+      medium == Medium::full ? groups.size() : std::min(groups.size(), kFindingsDescribed);
+  for (std::size_t i = 0; i < described; ++i) add_group(document, groups[i], directory, medium);
+
   Table rest{.columns = {"Severity", "Finding", "From"}};
-  const std::size_t listed =
-      std::min(findings.size(), kFindingsDescribed * (medium == Medium::page ? 10 : 2));
-  for (std::size_t i = kFindingsDescribed; i < listed; ++i) {
-    rest.rows.push_back(
-        {{badge_of(findings[i].severity).word}, {headline_of(findings[i])}, {blame_of(findings[i])}});
+  const std::size_t listed = std::min(groups.size(), kFindingsDescribed * (medium == Medium::page ? 10 : 2));
+  for (std::size_t i = described; i < listed; ++i) {
+    const Finding& lead = groups[i].lead();
+    rest.rows.push_back({{badge_of(lead.severity).word}, {headline_of(lead)}, {blame_of(lead)}});
   }
-  document.add_table(fmt::format("Findings {} to {} of {}", kFindingsDescribed + 1, format_count(listed),
-                                 format_count(std::ssize(findings))),
+  document.add_table(fmt::format("Findings {} to {} of {}", described + 1, format_count(listed),
+                                 format_count(std::ssize(groups))),
                      rest);
 }
 
@@ -142,9 +191,10 @@ Table heaviest_tests(const std::vector<Test>& tests) {
 }  // namespace
 
 Document describe_report(const Report& report, Medium medium) {
-  Document document{.badge = report.run.live ? Badge{"running"} : badge_of(report.run.verdict),
+  const std::vector<FindingGroup> groups = group_findings(report);
+  Document document{.badge = report.run.live ? Badge{"running"} : badge_of(report),
                     .title = "leakwatch run " + literal(report.run.id),
-                    .story = {verdict_sentence(report)}};
+                    .story = {verdict_sentence(report, groups)}};
   if (!report.findings.empty() && report.findings.front().severity > Severity::note) {
     document.story.push_back(worst_sentence(report.findings.front()));
   }
@@ -152,8 +202,8 @@ Document describe_report(const Report& report, Medium medium) {
   add_run_facts(document, report.run);
 
   document.add_bullets("What was not seen", blind_spots(report.run));
-  add_findings(document, report.findings, medium);
-  if (medium == Medium::paper) document.add_table("Highest peaks", heaviest_tests(report.tests));
+  add_findings(document, groups, report.run.directory, medium);
+  if (medium != Medium::page) document.add_table("Highest peaks", heaviest_tests(report.tests));
   std::vector<std::string> unused;
   unused.reserve(report.unused_allowances.size());
   for (const std::string& allowance : report.unused_allowances) unused.push_back(literal(allowance));

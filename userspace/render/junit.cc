@@ -46,9 +46,13 @@ std::string finding_details(const Finding& finding, bool with_stacks) {
   } else if (finding.tests.size() > 1) {
     text += fmt::format("That is the total over {}.\n", count_of(std::ssize(finding.tests), "test"));
   }
+  for (const std::string& chain : finding.held_by) text += fmt::format("Held by {}\n", printable(chain));
+  if (!finding.evidence.empty()) text += printable(finding.evidence) + '\n';
   if (!finding.advice.empty()) text += fmt::format("Next: {}\n", printable(finding.advice));
   if (!with_stacks || finding.stacks.empty()) return text;
-  const Listing stack = listing_of(finding.stacks.front());
+  const Listing stack =
+      listing_of(finding.stacks.front(),
+                 {.folds = true, .kind = is_counted(finding.kind) ? finding.kind : FindingKind::handles});
   text += plain(stack.title) + '\n';
   for (const std::string& line : stack.lines) text += fmt::format("  {}\n", plain(line));
   return text;
@@ -69,6 +73,8 @@ JunitCase evidence_case(const Report& report) {
   entry.output =
       fmt::format("{}, peak {}\n", count_of(std::ssize(report.tests), "test"), format_size(run.peak_bytes));
   for (const std::string& gap : run.gaps) entry.output += printable(gap) + '\n';
+  for (const std::string& sentence : run.unchecked) entry.output += printable(sentence) + '\n';
+  if (saw_only_stand_ins(run)) entry.message = "the tests were not seen one by one";
   if (report.tests.empty()) entry.message = "no test was seen";
   if (run.events_lost > 0) entry.message = count_of(run.events_lost, "event") + " lost";
   if (entry.message.empty()) return entry;

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <ctime>
+#include <span>
 
+#include "judge/compare/comparison.h"
+#include "judge/findings/frames.h"
 #include "model/text.h"
-#include "render/own_frame.h"
 
 namespace leakwatch {
 namespace {
 
+constexpr std::size_t kInnermostFramesKept = 3;
 constexpr double kLastSecondOfYear9999 = 253402300799;
 
 std::string utc_as(const char* layout, double unix_seconds) {
@@ -35,20 +38,37 @@ std::string_view counted_noun(FindingKind kind) {
   }
 }
 
-std::string stack_title(const Stack& stack) {
+std::string stack_title(const Stack& stack, const StackView& view) {
   std::string title = "Stack";
   if (stack.bytes) {
     title = format_size(*stack.bytes) + " taken here";
   } else if (stack.count) {
-    title = count_of(*stack.count, "handle") + " opened here";
+    title = count_of(*stack.count, counted_noun(view.kind)) +
+            (view.kind == FindingKind::handles ? " opened here" : " started here");
   } else if (stack.tid) {
     title = fmt::format("Thread {}", *stack.tid);
   }
   if (!stack.thread.empty()) title += " " + literal(stack.thread);
   if (stack.pid) title += fmt::format(" in pid {}", *stack.pid);
-  if (const auto frame = own_frame({&stack, 1}, "")) title += ": " + literal(frame->function, 80);
+  if (const auto frame = project_frame(stack, view.directory)) title += ": " + literal(frame->function, 80);
   if (!stack.language.empty()) title += fmt::format(" ({})", printable(stack.language));
   return title;
+}
+
+std::string line_of_frame(const Frame& frame) {
+  const std::string line = frame.line ? fmt::format(":{}", *frame.line) : "";
+  return fmt::format("{}  {}{}", literal(frame.function), literal(frame.file), line);
+}
+
+// The innermost frames say what was called, so a few of the runtime's are kept. Further out, the
+// runner's and the runtime's only say that a test ran.
+std::size_t foldable_from(const Stack& stack, std::size_t from, std::string_view directory) {
+  if (from < kInnermostFramesKept) return 0;
+  const auto rest = std::span(stack.frames).subspan(from);
+  const auto is_worth_reading = [&](const Frame& frame) {
+    return role_of(frame, directory) <= FrameRole::library;
+  };
+  return std::ranges::find_if(rest, is_worth_reading) - rest.begin();
 }
 
 }  // namespace
@@ -106,6 +126,13 @@ Badge badge_of(Verdict verdict) {
   }
 }
 
+Badge badge_of(const Report& report) {
+  if (report.run.verdict != Verdict::clean) return badge_of(report.run.verdict);
+  if (saw_only_stand_ins(report.run)) return {"partly checked", Tone::warning};
+  const bool has_known = std::ranges::any_of(report.findings, is_known_from_baseline);
+  return {has_known ? "passes its baseline" : "clean", Tone::good};
+}
+
 Badge badge_of(Severity severity) {
   const Tone milder = severity == Severity::suspect ? Tone::warning : Tone::neutral;
   return {std::string(name_of(severity)), severity >= Severity::leak ? Tone::bad : milder};
@@ -119,15 +146,49 @@ std::string with_code_marked(std::string_view advice) {
          printable(advice.substr(close + 1));
 }
 
-Listing listing_of(const Stack& stack, std::size_t frames_listed) {
-  Listing listing{.title = stack_title(stack)};
-  for (const Frame& frame : stack.frames) {
-    if (listing.lines.size() == frames_listed) {
-      listing.lines.push_back(count_of(std::ssize(stack.frames) - std::ssize(listing.lines), "more frame"));
-      break;
+std::string fate_of(const Finding& finding) {
+  return is_by_finaliser(finding.fate)      ? "closed only by a finaliser"
+         : finding.fate == Fate::ended_late ? "ran on beside later tests"
+                                            : "";
+}
+
+std::vector<std::string> unchecked_of(const Run& run) {
+  std::vector<std::string> sentences = run.unchecked;
+  for (const RunnerView& runner : run.runners) {
+    const auto names_it = [&](const std::string& sentence) {
+      return sentence.starts_with(runner.name + " ");
+    };
+    if (runner.finer.empty() || std::ranges::any_of(run.unchecked, names_it)) continue;
+    sentences.push_back(fmt::format("{} was seen by {}: {}.", runner.name, runner.resolution, runner.finer));
+  }
+  return sentences;
+}
+
+bool saw_only_stand_ins(const Run& run) {
+  return run.stand_in_count > 0 && run.stand_in_count == run.test_count;
+}
+
+Listing listing_of(const Stack& stack, const StackView& view) {
+  Listing listing{.title = stack_title(stack, view)};
+  const bool folds = view.folds && origin_frame(stack, view.directory);
+  for (std::size_t at = 0; at < stack.frames.size();) {
+    const std::size_t folded = folds ? foldable_from(stack, at, view.directory) : 0;
+    // The project's own frames are never cut.
+    if (listing.lines.size() >= view.most_lines && folded < stack.frames.size() - at) {
+      const auto rest = std::span(stack.frames).subspan(at);
+      const auto is_own = [&](const Frame& frame) {
+        return folds && role_of(frame, view.directory) == FrameRole::project;
+      };
+      const auto skipped = std::ranges::find_if(rest, is_own) - rest.begin();
+      if (skipped > 0) listing.lines.push_back(count_of(skipped, "more frame"));
+      at += skipped;
+      if (at < stack.frames.size()) listing.lines.push_back(line_of_frame(stack.frames[at++]));
+    } else if (folded > 1) {
+      listing.lines.push_back(fmt::format("… {} frames of the runner or the runtime", folded));
+      at += folded;
+    } else {
+      listing.lines.push_back(line_of_frame(stack.frames[at++]));
     }
-    const std::string line = frame.line ? fmt::format(":{}", *frame.line) : "";
-    listing.lines.push_back(fmt::format("{}  {}{}", literal(frame.function), literal(frame.file), line));
   }
   if (!stack.note.empty()) listing.lines.push_back(literal(stack.note));
   return listing;

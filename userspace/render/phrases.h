@@ -24,12 +24,26 @@ std::string blame_of(const Finding& finding);     // "a and 11 more tests", "one
 std::string job_of(const Job& job);               // "acme/shop main 1a2b3c4d"
 
 Badge badge_of(Verdict verdict);
+Badge badge_of(const Report& report);  // its verdict, unless "clean" would promise too much
 Badge badge_of(Severity severity);
 
 // Our own advice, with what it has between backticks as literals.
 std::string with_code_marked(std::string_view advice);
 
-Listing listing_of(const Stack& stack, std::size_t frames_listed = 16);
+// "closed only by a finaliser". Empty for what was simply left.
+std::string fate_of(const Finding& finding);
+
+// What a run could not see, as sentences.
+std::vector<std::string> unchecked_of(const Run& run);
+bool saw_only_stand_ins(const Run& run);
+
+struct StackView {
+  std::size_t most_lines = 16;
+  bool folds = false;  // the runner's and the runtime's outer frames
+  FindingKind kind = FindingKind::handles;
+  std::string_view directory;
+};
+Listing listing_of(const Stack& stack, const StackView& view = {});
 
 // The file in a name such as "tests/test_db.py::test_saves". Empty where the name holds none.
 std::string_view file_of_test(std::string_view name);

@@ -5,63 +5,62 @@
 #include <algorithm>
 #include <array>
 
+#include "judge/compare/comparison.h"
 #include "model/text.h"
-#include "render/own_frame.h"
 #include "render/phrases.h"
+#include "render/summary_entry.h"
 
 namespace leakwatch {
 namespace {
 
 constexpr std::size_t kSummaryLines = 24;  // `run` may add the gate's reason
-constexpr std::size_t kLinesPerFinding = 3;
-constexpr std::size_t kLongestWhat = 200;
-constexpr std::size_t kLongestName = 160;
+constexpr std::size_t kLinesKeptForNotes = 4;
+constexpr std::size_t kUncheckedListed = 3;
 constexpr int kSparklineWidth = 24;
-
-constexpr std::string_view kBold = "1";
-constexpr std::string_view kDim = "2";
-constexpr std::string_view kRed = "1;31";
-constexpr std::string_view kGreen = "1;32";
-constexpr std::string_view kYellow = "1;33";
-
-std::string quoted_name(std::string_view name) { return printable(shorten(name, kLongestName)); }
 
 class SummaryWriter {
  public:
-  SummaryWriter(const Report& report, bool colour) : report_(report), run_(report.run), colour_(colour) {}
+  SummaryWriter(const Report& report, bool colour) : report_(report), run_(report.run), paint_{colour} {}
 
-  std::string write(std::string_view postscript) {
-    add_heading();
+  std::string write(const Badge& outcome, std::string_view postscript) {
+    std::vector<FindingGroup> groups = group_findings(report_);
+    add_heading(outcome, groups);
     add_caveats();
-    if (run_.verdict != Verdict::clean) add_findings(std::ranges::count(postscript, '\n'));
+    std::erase_if(groups, [](const FindingGroup& group) { return group.lead().allowed_because.has_value(); });
+    const std::size_t taken = lines_.size() + std::ranges::count(postscript, '\n');
+    add_findings(groups, kSummaryLines - std::min(taken, kSummaryLines - 1));
     std::string text;
     for (const std::string& line : lines_) text.append(line).append("\n");
     return text.append(postscript);
   }
 
  private:
-  std::string paint(std::string_view style, std::string_view text) const {
-    return colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
-  }
-
-  std::string verdict() const {
-    switch (run_.verdict) {
-      case Verdict::clean: return paint(kGreen, "clean");
-      case Verdict::suspect: return paint(kYellow, "suspect");
-      case Verdict::no_tests: return paint(kYellow, "no tests seen");
-      default: return paint(kRed, name_of(run_.verdict));
-    }
-  }
-
-  void add_heading() {
-    std::string heading = fmt::format("leakwatch: {}, {} in {}", verdict(), count_of(run_.test_count, "test"),
+  void add_heading(const Badge& outcome, const std::vector<FindingGroup>& groups) {
+    const std::string_view word =
+        run_.verdict == Verdict::no_tests ? "no tests seen" : std::string_view(outcome.word);
+    const std::string tests = saw_only_stand_ins(run_)
+                                  ? count_of(run_.test_count, "stand-in") + " for its tests"
+                                  : count_of(run_.test_count, "test");
+    std::string heading = fmt::format("leakwatch: {}, {} in {}", paint_(outcome.tone, word), tests,
                                       format_duration(run_.seconds));
-    const auto notes = std::ranges::count(report_.findings, Severity::note, &Finding::severity);
-    if (notes > 0) heading += ", " + count_of(notes, "note");
-    if (const auto unused = std::ssize(report_.unused_allowances))
-      heading += ", " + count_of(unused, "unused allowance");
-    lines_.push_back(heading + paint(kDim, fmt::format("  (leakwatch report {})", printable(run_.id))));
-    lines_.push_back(fmt::format("  peak {} {}  {} at most", paint(kBold, format_size(run_.peak_bytes)),
+    std::int64_t known = 0;
+    std::int64_t allowed = 0;
+    std::int64_t notes = 0;
+    for (const FindingGroup& group : groups) {
+      const Finding& lead = group.lead();
+      if (lead.severity == Severity::note)
+        ++(is_known_from_baseline(lead) ? known : lead.allowed_because ? allowed : notes);
+    }
+    const std::pair<std::int64_t, std::string_view> counts[] = {
+        {notes, "note"},
+        {known, "known finding"},
+        {allowed, "allowed finding"},
+        {std::ssize(report_.unused_allowances), "unused allowance"}};
+    for (const auto& [count, noun] : counts) {
+      if (count > 0) heading += ", " + count_of(count, noun);
+    }
+    lines_.push_back(heading + paint_.dim(fmt::format("  (leakwatch report {})", printable(run_.id))));
+    lines_.push_back(fmt::format("  peak {} {}  {} at most", paint_.bold(format_size(run_.peak_bytes)),
                                  sparkline(report_.timeline, kSparklineWidth),
                                  count_of(run_.peak_handles, "handle")));
   }
@@ -76,63 +75,69 @@ class SummaryWriter {
     }
     if (!run_.gaps.empty())
       lines_.push_back(fmt::format("  Not seen whole: {}.", printable(run_.gaps.front())));
-    const auto coarse =
-        std::ranges::find_if(run_.runners, [](const RunnerView& view) { return !view.finer.empty(); });
-    if (coarse != run_.runners.end() && run_.verdict != Verdict::clean) {
-      lines_.push_back(printable(
-          fmt::format("  {} was seen by {}: {}.", coarse->name, coarse->resolution, coarse->finer)));
-    } else if (run_.verdict == Verdict::no_tests) {
+    // A runner whose files are its tests could be seen more finely, but a clean run need not hear of it.
+    std::vector<std::string> unchecked = run_.verdict == Verdict::clean ? run_.unchecked : unchecked_of(run_);
+    if (unchecked.size() > kUncheckedListed) {
+      const std::size_t more = unchecked.size() - kUncheckedListed;
+      unchecked.resize(kUncheckedListed);
+      unchecked.back() += fmt::format(" The report has {} more.", more);
+    }
+    for (const std::string& sentence : unchecked)
+      lines_.push_back(printable("  Not checked: " + shorten(sentence, 400)));
+    if (unchecked.empty() && run_.verdict == Verdict::no_tests) {
       lines_.emplace_back(
           "  Nothing was checked. Any harness can name its tests with `leakwatch mark begin|end NAME`.");
     }
   }
 
-  void add_findings(std::size_t lines_after) {
-    const auto& findings = report_.findings;
-    const auto weighty =
-        std::ranges::count_if(findings, [](const Finding& f) { return f.severity > Severity::note; });
-    const std::size_t wanted = weighty > 0 ? weighty : findings.size();
+  // As many findings as fit are named. What room is left goes to their details, the most useful first.
+  void add_findings(const std::vector<FindingGroup>& groups, std::size_t room) {
+    const std::size_t notes = std::ranges::count_if(
+        groups, [](const FindingGroup& group) { return group.lead().severity == Severity::note; });
+    std::vector<SummaryLine> chosen;
     std::size_t shown = 0;
-    for (; shown < wanted && lines_.size() + kLinesPerFinding + 1 + lines_after <= kSummaryLines; ++shown)
-      add_finding(findings[shown]);
-    if (shown < wanted)
-      lines_.push_back(fmt::format("  and {} more in the report", format_count(wanted - shown)));
-  }
-
-  void add_finding(const Finding& finding) {
-    const std::string_view style = finding.severity >= Severity::leak   ? kRed
-                                   : finding.severity == Severity::note ? kDim
-                                                                        : kYellow;
-    const std::string amount = amount_of(finding);
-    lines_.push_back(fmt::format("  {} {}{}", paint(style, fmt::format("{:<7}", name_of(finding.severity))),
-                                 amount.empty() ? "" : paint(kBold, amount) + ": ",
-                                 printable(shorten(finding.what, kLongestWhat))));
-    if (const auto frame = own_frame(finding.stacks, run_.directory)) {
-      lines_.back() += ", at " + printable(shorten(describe_frame(*frame), kLongestName));
+    std::size_t used = 0;
+    for (std::size_t i = 0; i < groups.size() && used < room; ++i) {
+      const bool is_note = i >= groups.size() - notes;
+      const std::size_t reserved = (is_note ? 0 : std::min({notes, kLinesKeptForNotes, room / 4})) +
+                                   (shown + 1 < groups.size() ? 1 : 0);
+      std::vector<SummaryLine> entry = summary_entry(groups[i], run_.directory, paint_);
+      const std::size_t needed = std::ranges::count(entry, Detail::essential, &SummaryLine::detail);
+      if (used + needed + reserved > room) {
+        if (is_note) break;
+        i = groups.size() - notes - 1;
+        continue;
+      }
+      used += needed;
+      ++shown;
+      std::ranges::move(entry, std::back_inserter(chosen));
     }
-    if (!finding.tests.empty()) lines_.push_back(fmt::format("{:10}{}", "", culprits(finding)));
-    if (!finding.advice.empty())
-      lines_.push_back(fmt::format("{:10}{}", "", paint(kDim, printable(finding.advice))));
-  }
-
-  static std::string culprits(const Finding& finding) {
-    const auto& tests = finding.tests;
-    std::string first = (finding.one_of ? "in one of " : "in ") + quoted_name(tests.front());
-    if (tests.size() == 1) return first;
-    if (tests.size() == 2) return fmt::format("{} and {}", first, quoted_name(tests.back()));
-    return fmt::format("{} and {} more", first, format_count(std::ssize(tests) - 1));
+    used += shown < groups.size() ? 1 : 0;
+    for (const Detail detail : {Detail::useful, Detail::optional}) {
+      for (SummaryLine& line : chosen) {
+        if (line.detail != detail || used >= room) continue;
+        line.detail = Detail::essential;
+        ++used;
+      }
+    }
+    for (SummaryLine& line : chosen) {
+      if (line.detail == Detail::essential) lines_.push_back(std::move(line.text));
+    }
+    if (shown < groups.size())
+      lines_.push_back(fmt::format("  and {} more in the report", format_count(groups.size() - shown)));
   }
 
   const Report& report_;
   const Run& run_;
-  bool colour_;
+  SummaryColours paint_;
   std::vector<std::string> lines_;
 };
 
 }  // namespace
 
-std::string run_summary(const Report& report, bool colour, std::string_view postscript) {
-  return SummaryWriter(report, colour).write(postscript);
+std::string run_summary(const Report& report, bool colour, std::string_view postscript,
+                        const std::optional<Badge>& outcome) {
+  return SummaryWriter(report, colour).write(outcome.value_or(badge_of(report)), postscript);
 }
 
 std::string sparkline(const std::vector<Point>& timeline, int width) {

@@ -42,6 +42,8 @@ struct Runner {
   std::unique_ptr<OutputParser> (*parser)(const Program&) = nullptr;
   std::vector<std::string_view> phrases;  // as RunnerSignals has them
   std::string_view opens_test_threads;
+
+  bool counts_as_test = false;  // its files or targets are what its users call tests, so a gate counts them
 };
 
 std::span<const Runner> known_runners();

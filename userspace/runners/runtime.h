@@ -7,6 +7,7 @@
 
 #include "model/event.h"
 #include "model/stack.h"
+#include "runners/conventions.h"
 #include "runners/recognition.h"
 #include "runners/runner.h"
 
@@ -36,6 +37,7 @@ struct Runtime {
   std::vector<RunnerRule> rules;          // how the service knows its runners as they start
   std::vector<RunnerRule> program_rules;  // globs of a program's name alone, tried when no rule matches
   void (*inject)(Injection&) = nullptr;   // adds its adapter to the environment
+  Conventions conventions;
 
   bool owns_thread(std::string_view title) const;
 };

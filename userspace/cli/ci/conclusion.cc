@@ -9,6 +9,7 @@
 #include "model/text.h"
 #include "render/comparison.h"
 #include "render/describe.h"
+#include "render/phrases.h"
 #include "render/read_report.h"
 #include "render/summary.h"
 
@@ -65,9 +66,15 @@ int Conclusion::draw(const Report& report, int command_status) const {
   }
   const Report& judged = news ? *news : report;
   Document document = describe_report(judged, Medium::paper);
+  // With a gate on leaks, new suspects do not fail it.
+  const bool passes_baseline =
+      baseline_ && apply_gate(options_.gate, judged, 0).status == 0 && judged.run.verdict >= Verdict::suspect;
+  if (passes_baseline && !saw_only_stand_ins(judged.run))
+    document.badge = {"passes its baseline", Tone::good};
   document.blocks.insert(document.blocks.begin(), standing.begin(), standing.end());
 
-  print_to_stderr(run_summary(judged, wants_colour(STDERR_FILENO), as_text({.blocks = standing})));
+  print_to_stderr(
+      run_summary(judged, wants_colour(STDERR_FILENO), as_text({.blocks = standing}), document.badge));
   for (const auto& [format, path] : options_.outputs) {
     // JSON is the record, and may be the next baseline, so it has every finding as it is.
     const auto content = format == Format::markdown

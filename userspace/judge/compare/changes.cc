@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 #include <unordered_set>
 
+#include "judge/compare/known_causes.h"
 #include "judge/compare/usage.h"
 #include "model/text.h"
 
@@ -26,7 +28,7 @@ bool is_sized_in_bytes(const Finding& finding) {
 }
 
 bool clearly_larger(const Finding& a, const Finding& b) {
-  if (is_sized_in_bytes(a) && is_sized_in_bytes(b)) return clearly_more(*a.bytes, *b.bytes, kMemoryNoise);
+  if (is_sized_in_bytes(a) && is_sized_in_bytes(b)) return clearly_more_memory(*a.bytes, *b.bytes);
   return clearly_more(a.count.value_or(0), b.count.value_or(0), kCountNoise);
 }
 
@@ -79,6 +81,46 @@ void pair_by(std::string_view (*key_of)(const Finding&),
   std::erase_if(unpaired, [&](const Finding* finding) { return taken.contains(finding); });
 }
 
+// The causes that one function has in the two runs.
+struct SameFunction {
+  std::vector<const Cause*> now;
+  std::set<const KnownCauses::Entry*> was;
+  bool is_complete = true;  // nothing of its pattern was without an origin in the earlier run
+
+  NameSet old_tests() const {
+    NameSet tests;
+    for (const auto* entry : was) {
+      const auto& names = entry->cause.tests.empty() ? entry->finding->tests : entry->cause.tests;
+      tests.insert(names.begin(), names.end());
+    }
+    return tests;
+  }
+};
+
+// Lines move, so they are only counted. In the project's own code, one more is a new cause.
+void add_new_lines(const SameFunction& function, std::vector<Cause>& new_causes) {
+  std::set<std::optional<int>> old_lines;
+  std::set<std::optional<int>> lines;
+  for (const auto* entry : function.was) old_lines.insert(entry->cause.origin.line);
+  for (const Cause* cause : function.now) {
+    if (cause->origin == cause->caller) lines.insert(cause->origin.line);
+  }
+  if (!function.is_complete || lines.size() <= old_lines.size()) return;
+
+  // The new line has only new tests, or else a new number.
+  const NameSet old_tests = function.old_tests();
+  std::vector<const Cause*> found;
+  std::ranges::copy_if(function.now, std::back_inserter(found), [&](const Cause* cause) {
+    return std::ranges::none_of(cause->tests,
+                                [&](const std::string& test) { return old_tests.contains(test); });
+  });
+  if (found.empty()) {
+    std::ranges::copy_if(function.now, std::back_inserter(found),
+                         [&](const Cause* cause) { return !old_lines.contains(cause->origin.line); });
+  }
+  for (const Cause* cause : found) new_causes.push_back(*cause);
+}
+
 class FindingMatcher {
  public:
   FindingMatcher(const Report& before, const Report& after)
@@ -86,14 +128,22 @@ class FindingMatcher {
         after_(after),
         was_(before),
         now_(after),
+        known_(before),
         kept_shifts_(real_shifts(was_, now_, &TestUsage::kept_bytes, kKeptNoise)) {}
 
   std::vector<FindingChange> changes() const {
     std::vector<FindingChange> changes = paired();
     std::unordered_set<const Finding*> continued;
     for (FindingChange& change : changes) {
-      continued.insert(change.before);
       change.change = judge_present(change);
+      continued.insert(change.before);
+      // Which things share a finding depends on the tests that left them.
+      for (const Cause& cause : change.after->causes) {
+        if (!is_counted(change.after->kind)) break;
+        for (const auto* entry : known_.like(change.after->kind, cause)) continued.insert(entry->finding);
+      }
+      if (change.change == Change::appeared && !known_.looked_for(*change.after))
+        change.change = Change::unchecked;
       if (change.change != Change::worse) change.new_tests.clear();
     }
     for (const Finding& finding : before_.findings) {
@@ -122,6 +172,7 @@ class FindingMatcher {
   Change judge_present(FindingChange& change) const {
     const Finding& after = *change.after;
     if (blames_kept_memory(after)) return judge_kept_memory(change);
+    if (is_counted(after.kind) && !after.causes.empty()) return judge_by_cause(change);
     if (change.before) return judge_recurring(change);
     // Growth may have been just under the threshold, or spread over tests in another way.
     const Bytes growth = now_.total.kept_bytes - was_.total.kept_bytes;
@@ -131,13 +182,95 @@ class FindingMatcher {
                                                                                : Change::appeared;
   }
 
+  // A cause that the earlier run had is no news, whichever tests reach it now.
+  Change judge_by_cause(FindingChange& change) const {
+    const Finding& after = *change.after;
+    std::map<std::pair<std::string_view, std::string_view>, SameFunction> functions;
+    NameSet in_doubt;  // the tests of causes that only a pattern connects to the earlier run
+    bool has_doubt = false;
+    const Finding* earlier = nullptr;
+    for (const Cause& cause : after.causes) {
+      const auto like = known_.like(after.kind, cause);
+      const auto perhaps = known_.perhaps_like(after.kind, cause);
+      if (!like.empty()) {
+        SameFunction& function = functions[{cause.origin.function, cause.origin.file}];
+        function.now.push_back(&cause);
+        function.was.insert(like.begin(), like.end());
+        function.is_complete = function.is_complete && perhaps.empty();
+        if (!earlier) earlier = like.front()->finding;
+      } else if (!perhaps.empty()) {
+        has_doubt = true;
+        in_doubt.insert(cause.tests.begin(), cause.tests.end());
+        if (!earlier) earlier = perhaps.front()->finding;
+      } else {
+        change.new_causes.push_back(cause);
+      }
+    }
+    if (!change.before) change.before = earlier;
+    for (const auto& [name, function] : functions) add_new_lines(function, change.new_causes);
+    if (!change.new_causes.empty()) {
+      if (!known_.looked_for(after)) return Change::unchecked;
+      NameSet listed;
+      for (const Cause& cause : change.new_causes) {
+        std::ranges::copy_if(cause.tests, std::back_inserter(change.new_tests),
+                             [&](const std::string& test) { return listed.insert(test).second; });
+      }
+      return change.before ? Change::worse : Change::appeared;
+    }
+    if (std::ranges::any_of(
+            functions, [&](const auto& entry) { return old_tests_leave_more(entry.second, after.kind); }))
+      return Change::worse;
+
+    const Change by_amount = judge_recurring(change);
+    if (by_amount != Change::worse) return by_amount;
+    if (!has_doubt) return Change::same;
+    // A program or a thread is known well enough by its name. A path or a pipe is not.
+    const auto excused = std::erase_if(change.new_tests, [&](const std::string& test) {
+      return !in_doubt.contains(test) || (after.kind != FindingKind::handles && !was_.ran(test));
+    });
+    return excused > 0 && change.new_tests.empty() ? Change::same : Change::worse;
+  }
+
+  bool old_tests_leave_more(const SameFunction& function, FindingKind kind) const {
+    std::int64_t count = 0;
+    std::int64_t old_count = 0;
+    bool has_new_tests = false;
+    const NameSet old_tests = function.old_tests();
+    for (const auto* entry : function.was) old_count += entry->cause.count;
+    for (const Cause* cause : function.now) {
+      count += cause->count;
+      for (const std::string& test : cause->tests) has_new_tests = has_new_tests || !old_tests.contains(test);
+    }
+    if (!function.is_complete || !clearly_more(count, old_count, kCountNoise)) return false;
+    if (!has_new_tests || kind != FindingKind::handles) return !has_new_tests;
+    std::int64_t left = 0;
+    std::int64_t old_left = 0;
+    for (const std::string_view test : old_tests) {
+      left += now_.of(test).handles_left;
+      old_left += was_.of(test).handles_left;
+    }
+    return clearly_more(left, old_left, kCountNoise);
+  }
+
+  // Whether functions that kept memory in the earlier run took most of it.
+  bool has_known_origin(const Finding& finding) const {
+    Bytes all = 0;
+    Bytes known = 0;
+    for (const Cause& cause : finding.causes) {
+      all += cause.bytes;
+      known += known_.like(finding.kind, cause).empty() ? 0 : cause.bytes;
+    }
+    return all > 0 && known >= all / 4 * 3;
+  }
+
   // Memory has no name of its own, so it is followed through the tests' figures.
   Change judge_kept_memory(FindingChange& change) const {
     Bytes kept = 0;
     Bytes gained = 0;
+    const bool is_known = has_known_origin(*change.after);
     for (const std::string& test : change.after->tests) {
       kept += now_.of(test).kept_bytes;
-      const Bytes gain = is_workers_copy(test) ? 0 : kept_shift(test);
+      const Bytes gain = is_workers_copy(test) || (is_known && !was_.ran(test)) ? 0 : kept_shift(test);
       gained += gain;
       if (clearly_more(gain, 0, kTestNoise)) change.new_tests.push_back(test);
     }
@@ -241,6 +374,7 @@ class FindingMatcher {
   const Report& after_;
   RunUsage was_;
   RunUsage now_;
+  KnownCauses known_;
   Shifts kept_shifts_;
 };
 

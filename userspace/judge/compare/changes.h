@@ -7,7 +7,7 @@
 
 namespace leakwatch {
 
-// `unchecked`: it is gone, but the later run could not have shown it.
+// `unchecked`: it is gone, but the later run could not have shown it; or the earlier did not look for it.
 enum class Change { appeared, worse, same, better, fixed, unchecked };
 constexpr auto names(Change) { return std::array{"new", "worse", "same", "better", "fixed", "unchecked"}; }
 
@@ -17,6 +17,7 @@ struct FindingChange {
   const Finding* before = nullptr;
   const Finding* after = nullptr;
   std::vector<std::string> new_tests;  // of a worse finding, the culprits that it did not have
+  std::vector<Cause> new_causes;       // of a new or worse one, those that the earlier run did not have
 };
 
 // One for each finding of `after`, in order, and then one for each that only `before` has. The order

@@ -29,8 +29,16 @@ struct Comparison {
 
 Comparison compare_runs(const Report& before, const Report& after);
 
-// The report as a gate with a baseline sees it. A finding that is no worse than it was becomes an
-// allowed note, and a worse one blames only its new culprits, if it has any. Nothing excuses a fatal one.
+// What a baseline gives as its reason for allowing a finding.
+inline constexpr const char* kInBaseline = "it is in the baseline";
+inline constexpr const char* kNotCheckedByBaseline = "the baseline's run did not look for it";
+
+inline bool is_known_from_baseline(const Finding& finding) {
+  return finding.allowed_because == kInBaseline || finding.allowed_because == kNotCheckedByBaseline;
+}
+
+// The report as a gate with a baseline sees it. A finding that is no worse than it was becomes an allowed
+// note. A new cause is a leak, and is all that its finding shows. Nothing excuses a fatal one.
 Report only_news(Report report, std::span<const FindingChange> changes);
 
 }  // namespace leakwatch

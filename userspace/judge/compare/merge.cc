@@ -64,12 +64,16 @@ void absorb_run(Run& whole, Run& part) {
   whole.seconds = std::max(whole.seconds, part.started_at - whole.started_at + part.seconds);
   whole.events_lost += part.events_lost;
   whole.test_count += part.test_count;
+  whole.stand_in_count += part.stand_in_count;
   whole.finding_count += part.finding_count;
   whole.partial = whole.partial || part.partial;
   whole.live = whole.live || part.live;
   if (whole.exit_status.value_or(0) == 0) whole.exit_status = part.exit_status;
   for (const auto& [cause, count] : part.losses) whole.losses[cause] += count;
   move_to_end(whole.gaps, part.gaps);
+  for (const std::string& sentence : part.unchecked) {
+    if (std::ranges::count(whole.unchecked, sentence) == 0) whole.unchecked.push_back(sentence);
+  }
   for (const RunnerView& runner : part.runners) {
     if (std::ranges::count(whole.runners, runner.name, &RunnerView::name) == 0)
       whole.runners.push_back(runner);

@@ -22,6 +22,11 @@ constexpr bool about_equal(std::int64_t a, std::int64_t b, std::int64_t noise) {
   return !clearly_more(a, b, noise) && !clearly_more(b, a, noise);
 }
 
+// The same for memory, where a small amount that has more than doubled is no noise either.
+constexpr bool clearly_more_memory(Bytes now, Bytes before) {
+  return clearly_more(now, before, kMemoryNoise) || (now - before > kTestNoise && now > 2 * before);
+}
+
 struct TestUsage {
   Bytes peak_bytes = 0;
   Bytes kept_bytes = 0;

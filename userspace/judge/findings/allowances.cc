@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "model/text.h"
 
@@ -16,6 +17,13 @@ bool names_object(const Allowance& allowance, std::string_view object) {
 
 bool names_test(const Allowance& allowance, std::string_view test) {
   return allowance.test.empty() || glob_match(allowance.test, test);
+}
+
+void keep_tests(std::vector<Cause>& causes, const std::vector<std::string>& tests) {
+  const std::set<std::string_view> kept(tests.begin(), tests.end());
+  for (Cause& cause : causes)
+    std::erase_if(cause.tests, [&](const std::string& test) { return !kept.contains(test); });
+  std::erase_if(causes, [](const Cause& cause) { return cause.tests.empty(); });
 }
 
 // Returns whether it covered any of the finding.
@@ -33,6 +41,8 @@ bool excuse(const Allowance& allowance, Finding& finding, std::vector<Finding>& 
   Finding& excused = others.empty() ? finding : split_off.emplace_back(finding);
   if (!others.empty()) {
     finding.tests = std::move(others);
+    keep_tests(finding.causes, finding.tests);
+    keep_tests(excused.causes, covered);
     excused.count = excused.bytes = std::nullopt;  // the amount is known only for the whole
   }
   excused.tests = std::move(covered);

@@ -10,7 +10,6 @@
 namespace leakwatch {
 namespace {
 
-constexpr std::ptrdiff_t kMaxNotes = 200;
 constexpr int kMaxObjectsNamed = 4;
 
 bool stopped_the_run(const Finding& finding) {
@@ -31,15 +30,18 @@ std::string_view without_shared_folder(std::string_view what, std::string_view f
 
 // Patterns that the very same tests left have one cause, as a database and its journal do.
 std::vector<Finding> merge_common_causes(std::vector<Finding> findings) {
-  using MergeKey = std::tuple<FindingKind, Severity, std::string, std::set<std::string>>;
+  using MergeKey = std::tuple<FindingKind, Severity, Fate, std::string, std::set<std::string>>;
   std::map<MergeKey, std::pair<std::size_t, int>> merged_at;  // its place, and how many it holds
   std::vector<Finding> merged;
   for (Finding& finding : findings) {
-    const bool mergeable = finding.count &&
+    const bool mergeable = finding.count && !finding.tests.empty() &&
                            (is_counted(finding.kind) || finding.kind == FindingKind::tmpfs) &&
                            !finding.allowed_because;
-    MergeKey key{
-        finding.kind, finding.severity, finding.advice, {finding.tests.begin(), finding.tests.end()}};
+    MergeKey key{finding.kind,
+                 finding.severity,
+                 finding.fate,
+                 finding.evidence,
+                 {finding.tests.begin(), finding.tests.end()}};
     auto& [place, parts] = merged_at[std::move(key)];
     if (!mergeable || parts == 0) {
       if (mergeable) std::tie(place, parts) = std::pair(merged.size(), 1);
@@ -50,6 +52,9 @@ std::vector<Finding> merge_common_causes(std::vector<Finding> findings) {
     whole.count = add_known(whole.count, finding.count);
     whole.bytes = add_known(whole.bytes, finding.bytes);
     std::ranges::move(finding.origins, std::back_inserter(whole.origins));
+    std::ranges::move(finding.causes, std::back_inserter(whole.causes));
+    add_holders(whole, finding.held_by);
+    if (whole.advice.empty()) whole.advice = finding.advice;
     if (++parts <= kMaxObjectsNamed) {
       whole.what += ", " + std::string(without_shared_folder(finding.what, whole.what));
     } else if (parts == kMaxObjectsNamed + 1) {
@@ -62,7 +67,11 @@ std::vector<Finding> merge_common_causes(std::vector<Finding> findings) {
 void rank(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
     const bool is_memory = !finding.count || finding.kind == FindingKind::tmpfs;
-    return std::tuple(finding.severity, is_memory ? finding.bytes.value_or(0) : 0, finding.count.value_or(0));
+    // Of the notes, what a test forgot comes before what may be harmless, and what is allowed comes last.
+    const bool is_telling =
+        finding.severity == Severity::note && !finding.tests.empty() && finding.fate != Fate::ended_late;
+    return std::tuple(finding.severity, !finding.allowed_because, is_telling,
+                      is_memory ? finding.bytes.value_or(0) : 0, finding.count.value_or(0));
   });
   const auto notes = std::ranges::find(findings, Severity::note, &Finding::severity);
   if (findings.end() - notes > kMaxNotes) findings.erase(notes + kMaxNotes, findings.end());
@@ -115,6 +124,8 @@ Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> 
   for (const auto& [cause, count] : run.losses) run.events_lost += count;
   run.finding_count = std::ranges::count_if(
       report.findings, [](const Finding& finding) { return finding.severity > Severity::note; });
+  const auto kinds = names(FindingKind{});
+  run.checked_kinds.assign(kinds.begin(), kinds.end());
   run.verdict = verdict_of(report);
   return report;
 }

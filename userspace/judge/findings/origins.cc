@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "judge/findings/causes.h"
+
 namespace leakwatch {
 namespace {
 
@@ -78,12 +80,19 @@ std::vector<Stack> stacks_of(const std::vector<OriginShare>& shares, const Origi
   return stacks;
 }
 
-void attach_stacks(std::vector<Finding>& findings, const OriginNames& names) {
-  for (Finding& finding : findings) {
+void attach_stacks(Report& report, const OriginNames& names) {
+  for (Finding& finding : report.findings) {
     const std::vector<Stack> named = stacks_of(std::exchange(finding.origins, {}), names);
     const auto rest = named.begin() + std::min(named.size(), kMaxStacksBeforeThreads);
     finding.stacks.insert(finding.stacks.begin(), named.begin(), rest);
     finding.stacks.insert(finding.stacks.end(), rest, named.end());
+
+    for (Cause& cause : finding.causes) {
+      const OriginRef origin = std::exchange(cause.unnamed, nullptr);
+      if (const Stack* stack = stack_of_origin(origin, names))
+        cause = cause_at(std::move(cause), *stack, report.run.directory);
+    }
+    finding.causes = merge_causes(causes_of(finding, report.run.directory));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/finding.h"
+#include "model/report.h"
 
 namespace leakwatch {
 
@@ -13,7 +13,7 @@ std::vector<OriginRef> origins_to_name(const std::vector<Finding>& findings);
 // The stacks that weigh most, heaviest first. Those that read the same are merged.
 std::vector<Stack> stacks_of(const std::vector<OriginShare>& shares, const OriginNames& names);
 
-// Turns each finding's origins into stacks. The heaviest go in front of the stacks that it has.
-void attach_stacks(std::vector<Finding>& findings, const OriginNames& names);
+// Turns each finding's origins into stacks and causes. The heaviest go in front of the stacks that it has.
+void attach_stacks(Report& report, const OriginNames& names);
 
 }  // namespace leakwatch

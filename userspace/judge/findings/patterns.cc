@@ -93,6 +93,10 @@ std::string pattern_of(std::string_view type, std::string_view target) {
   return target.empty() ? std::string(type) : fmt::format("{} {}", type, fold_target(type, target));
 }
 
+std::string task_pattern_of(std::string_view type, std::string_view name) {
+  return name.empty() ? std::string(type) : fmt::format("{} {}", type, fold_digits(name));
+}
+
 std::string folder_pattern_of(std::string_view type, std::string_view target) {
   if (!target.starts_with('/') || type == "device" || type == "process" || type == "zombie") return {};
   return fmt::format("{} {}/*{}", type, fold_folder(target.substr(0, target.rfind('/'))),

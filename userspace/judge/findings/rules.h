@@ -16,6 +16,12 @@ void drop_superseded(Facts& facts);
 // Handles, threads, processes and shared objects that outlived their tests: a finding for each pattern.
 std::vector<Finding> judge_leftovers(const Facts& facts, const Thresholds& thresholds);
 
+// How such a thing is released in its test's runtime. Empty where there is nothing particular to say.
+std::string advice_for(const Leftover& leftover, const Report& report);
+
+// Adds those that it does not have, up to a limit.
+void add_holders(Finding& finding, const std::vector<std::string>& chains);
+
 // Memory kept by one test, by related tests, across the suite, or outside the tests.
 std::vector<Finding> judge_memory(const Facts& facts, const Thresholds& thresholds);
 

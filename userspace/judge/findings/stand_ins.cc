@@ -29,8 +29,14 @@ void drop_superseded(Facts& facts) {
     renumber(kept.blame.tests);
     if (kept.blame.phase == Phase::test && kept.blame.tests.empty()) kept.blame.phase = Phase::start_up;
   }
-  for (Leftover& leftover : facts.leftovers) renumber(leftover.blame.tests);
-  std::erase_if(facts.leftovers, [](const Leftover& leftover) { return leftover.blame.tests.empty(); });
+  for (Leftover& leftover : facts.leftovers) {
+    renumber(leftover.blame.tests);
+    if (leftover.outlived_run && leftover.blame.tests.empty()) leftover.blame.phase = Phase::start_up;
+  }
+  // The rest of what a file left outside its tests is its runner's: workers that were about to end.
+  std::erase_if(facts.leftovers, [](const Leftover& leftover) {
+    return leftover.blame.phase == Phase::test && leftover.blame.tests.empty();
+  });
 }
 
 }  // namespace leakwatch

@@ -14,7 +14,8 @@ Runner bazel_runner() {
               },
           .resolution = "target",
           .finer = "pass the variables that `leakwatch env` prints with --test_env, or use the marker",
-          .variables = {"TEST_TARGET"}};
+          .variables = {"TEST_TARGET"},
+          .counts_as_test = true};
 }
 
 }  // namespace leakwatch

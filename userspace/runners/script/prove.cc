@@ -19,7 +19,8 @@ Runner prove_runner() {
   return {.name = "prove",
           .process_test = prove_file,
           .resolution = "file",
-          .finer = "mark each subtest, as docs/markers.md shows"};
+          .finer = "mark each subtest, as docs/markers.md shows",
+          .counts_as_test = true};
 }
 
 }  // namespace leakwatch
