@@ -140,7 +140,8 @@ def test_handles_outside_the_tests_blame_nobody(project, has_tests, when, closes
     """,
     )
     findings = project.watch("python3", "suite.py").findings("handles", None)
-    assert [(f["count"], f["tests"], when in f["what"]) for f in findings] == ([] if closes else [(25, [], True)])
+    expected = [] if closes else [(25, [], True)]
+    assert [(f["count"], f["tests"], when in f["what"]) for f in findings] == expected
 
 
 def test_a_shell_may_execute_its_last_mark(project):
@@ -179,7 +180,8 @@ def test_a_baseline_fails_new_causes_and_passes_known_ones(project):
 
     same_pattern = with_new_test("library.KEPT.extend([open(library.__file__), open(library.__file__)])")
     assert same_pattern.status == 123
-    assert re.search(r"2 handles: .*at test_new ", same_pattern.stderr) and "test_old" not in same_pattern.stderr
+    assert re.search(r"2 handles: .*at test_new ", same_pattern.stderr)
+    assert "test_old" not in same_pattern.stderr
 
     known = with_new_test("[library.read_settings() for _ in range(20)]")
     assert (known.status, known.verdict) == (0, "leaks") and "leakwatch: passes its baseline" in known.stderr
@@ -194,13 +196,15 @@ def test_compare_sees_memory_that_is_below_every_threshold(project):
             "findings": [],
         }
         project.write(name, json.dumps(report))
-    for before, after, change in [("small", "large", "worse"), ("large", "small", "better"), ("large", "large", "same")]:
-        assert project.leakwatch("compare", f"{before}.json", f"{after}.json").stdout.startswith(change)
+    for sides, change in {"small large": "worse", "large small": "better", "large large": "same"}.items():
+        compared = project.leakwatch("compare", *(f"{side}.json" for side in sides.split()))
+        assert compared.stdout.startswith(change)
 
 
 def test_the_legs_of_a_github_matrix_are_apart(project):
     job = {"GITHUB_ACTIONS": "true", "GITHUB_RUN_ID": "7", "GITHUB_RUN_ATTEMPT": "1", "GITHUB_JOB": "test"}
-    legs = {leg: {**project.env, **job, "RUNNER_NAME": "r", "RUNNER_TRACKING_ID": leg} for leg in ("a", "b", "")}
+    job["RUNNER_NAME"] = "only-runner"
+    legs = {leg: {**project.env, **job, "RUNNER_TRACKING_ID": leg} for leg in ("a", "b", "")}
     for leg, env in legs.items():
         project.watch("sh", "-c", f"leakwatch mark begin t{leg}; leakwatch mark end t{leg}", env=env)
     project.leakwatch("job", "--json", "job.json", env=legs["b"])
