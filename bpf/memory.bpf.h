@@ -18,6 +18,11 @@ static __always_inline __u8 call_of(struct pt_regs* regs) {
   return number < LW_MAX_SYSCALL ? calls[number] : LW_CALL_IGNORED;
 }
 
+static __always_inline bool is_in_memory_call(struct task_struct* task) {
+  const __u8 call = call_of((void*)bpf_task_pt_regs(task));
+  return call >= LW_CALL_MMAP && call <= LW_CALL_BRK;
+}
+
 // rss_stat tells how much but not where, so the address is noted on the way in.
 SEC("tp_btf/page_fault_user")
 int BPF_PROG(hot_page_fault, unsigned long address) {
@@ -96,13 +101,12 @@ int BPF_PROG(hot_rss_changed, struct mm_struct* mm, int kind) {
   const __s64 step = memory_step_bytes(bytes);
   if (change < 0) {
     process->shrinks++;
-    const __u8 call = call_of((void*)bpf_task_pt_regs(task));
-    if (call >= LW_CALL_MMAP && call <= LW_CALL_BRK) {
+    if (is_in_memory_call(task)) {
       process->releaser = task->pid;
     } else if (kind == RSS_SWAP || ROUGH_PAGES(mm, RSS_SWAP) > 0) {
       cancel_growth(task, process, change, step);
     }
-  } else {
+  } else if (kind != RSS_SWAP || !is_in_memory_call(task)) {  // there, the fall passed for a release
     sample_growth(task, process, change, step);
   }
   const __s64 unreported = bytes - process->reported_bytes;
