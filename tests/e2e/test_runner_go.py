@@ -1,5 +1,6 @@
 """go test: plain, -v and -json."""
 import json
+from xml.etree import ElementTree
 
 import pytest
 
@@ -92,3 +93,29 @@ def test_the_standard_library_is_healthy(project):
     assert sorted(names(run)) == sorted(event["Test"] for event in events if event["Action"] == "run")
     assert run.status == 0
     assert (leaks(run), run.findings(severity="fatal")) == ({}, [])
+
+
+def test_packages_tell_tests_of_one_name_apart(project):
+    project.write("go.mod", "module shop\ngo 1.19\n")
+    for package, count in {"cart": 0, "ledger": 25, "stock": 30}.items():
+        project.write(f"{package}/new_test.go", f"""
+            package {package}
+            import ("syscall"; "testing")
+            func TestNew(*testing.T) {{ for i := 0; i < {count}; i++ {{ syscall.Open("/dev/null", 0, 0) }} }}
+            """)
+    project.write(".leakwatch.yaml", """
+        allow: [{test: "TestNew (shop/stock)", reason: known}]
+        budgets: [{test: TestNew, handles_left: 27}]
+        """)
+    run = project.watch(*GO_TEST, "./...", flags=["--junit", "junit.xml"])
+    packages = [("TestNew", f"shop/{package}") for package in ("cart", "ledger", "stock")]
+    stored = json.loads(succeed(project, "leakwatch", "report", "--format", "json").stdout)
+    for tests in run.tests, stored["tests"]:
+        assert sorted((test["name"], test["package"]) for test in tests) == packages
+
+    (leak,) = run.findings()
+    assert (leak["tests"], leak["packages"]) == (["TestNew"], {"TestNew": ["shop/ledger"]})
+    assert "in TestNew (shop/ledger)\n" in run.stderr
+    assert [note["packages"] for note in run.findings(severity="note")] == [{"TestNew": ["shop/stock"]}] * 2
+    (case,) = ElementTree.parse(project.path / "junit.xml").findall(".//testcase[failure]")
+    assert (case.get("classname"), case.get("name")) == ("leakwatch.shop/ledger", "TestNew")

@@ -62,6 +62,7 @@ def test_cargo_test(crate, threads):
                       results=outcomes, flags=["--no-inject"])
     assert (sorted(names(run)), leaks(run), views(run)) == (TESTS, PLANTED, {"cargo test": "test"})
     assert not any(finding["one_of"] for finding in run.findings())
+    assert {test["package"] for test in run.tests} == {"pool"}
     assert 130 < kept_mib(run, "forgets_everything") < 170
 
 
@@ -69,6 +70,7 @@ def test_nextest_sees_peaks_and_what_outlives_a_process(crate):
     run = watch_twins(crate, "cargo", "nextest", "run", "--offline", flags=["--no-inject"])
     assert (sorted(names(run)), views(run)) == (TESTS, {"cargo-nextest": "test"})
     assert leaks(run) == {"processes": {TESTS[2]}}
+    assert {test["package"] for test in run.tests} == {"pool"}
     assert 148 < run.test("drops_everything")["peak_bytes"] / MIB < 160
 
 

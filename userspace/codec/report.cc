@@ -8,7 +8,7 @@
   finished, outcome, parent, pid, start_seconds, seconds, start_bytes, end_bytes, peak_bytes, kept_bytes, \
       start_handles, end_handles, handles_opened, handles_closed, handles_left, threads_started,          \
       threads_left, processes_started, processes_left, zombies_left, minor_faults, major_faults,          \
-      cpu_seconds, wait_seconds, timeline
+      cpu_seconds, wait_seconds, timeline, package
 
 namespace leakwatch {
 namespace {
@@ -29,7 +29,7 @@ LEAKWATCH_DEFINE_JSON(Frame, function, file, line);
 LEAKWATCH_DEFINE_JSON(Stack, language, frames, pid, tid, thread, bytes, count, note);
 LEAKWATCH_DEFINE_JSON(Cause, pattern, origin, caller, count, bytes, tests);
 LEAKWATCH_DEFINE_JSON(Finding, kind, severity, tests, count, bytes, what, subject, advice, stacks, one_of,
-                      victims, allowed_because, evidence, confirmed, held_by, causes, fate);
+                      victims, allowed_because, evidence, confirmed, held_by, causes, fate, packages);
 LEAKWATCH_DEFINE_JSON(Point, seconds, bytes, handles);
 LEAKWATCH_DEFINE_JSON(Job, system, id, name, url, repository, branch, commit, container, pod);
 LEAKWATCH_DEFINE_JSON(RunnerView, name, resolution, finer);

@@ -25,8 +25,7 @@ Bytes least_step(const std::vector<Bytes>& levels) {
 
 std::optional<int> Repeats::begin(const std::string& test, int process) {
   if (by_number_.size() >= kMaxRepeats) return std::nullopt;
-  Series& series = series_[test];
-  if (series.process != process) series = {.process = process};  // two processes' levels do not compare
+  Series& series = series_[{test, process}];
   series.numbers.push_back(static_cast<int>(by_number_.size()));
   by_number_.push_back(&series);
   return series.numbers.back();
@@ -69,7 +68,16 @@ void Repeats::note_unrepeated(const std::string& test, const std::string& reason
 }
 
 void Repeats::add_facts(Facts& facts) const {
-  for (const auto& [test, series] : series_) facts.repeated[test] = series.result;
+  // Tests of two packages may share a name, and one that stays flat does not clear the other.
+  for (const auto& [key, series] : series_) {
+    const auto [entry, is_first] = facts.repeated.try_emplace(key.first, series.result);
+    if (is_first) continue;
+    RepeatedTest& all = entry->second;
+    all.repeats = std::min(all.repeats, series.result.repeats);
+    all.failed = all.failed || series.result.failed;
+    all.least_step_bytes = std::max(all.least_step_bytes, series.result.least_step_bytes);
+    std::ranges::copy(series.result.growing, std::back_inserter(all.growing));
+  }
   for (const auto& [test, reason] : reasons_) facts.repeated[test].why_not = reason;
 }
 

@@ -40,14 +40,13 @@ class Repeats {
 
  private:
   struct Series {
-    int process = 0;
     std::vector<int> numbers;
     std::vector<Bytes> levels;  // after each repeat that has ended
     std::vector<Bytes> tasks;   // likewise
     RepeatedTest result;
   };
 
-  std::map<std::string, Series> series_;
+  std::map<std::pair<std::string, int>, Series> series_;  // two processes' levels do not compare
   std::vector<Series*> by_number_;
   std::map<std::string, std::string> reasons_;
 };

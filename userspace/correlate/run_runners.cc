@@ -41,7 +41,10 @@ void RunState::become_test(LiveProcess& process, std::string_view runner_name, c
   if (!runner || process.is_test(name) || process.own_tests.size() == kMaxTestsInOneProcess) return;
   const std::optional<TestId> enclosing = process.enclosing_test();
   auto host = std::make_unique<TestHost>(tests_, enclosing, Program{}, true);
-  const TestBoundary boundary{.name = shorten(name, kMaxProcessTestName), .runner = std::string(runner_name)};
+  const TestBoundary boundary{
+      .name = shorten(name, kMaxProcessTestName),
+      .runner = std::string(runner_name),
+      .package = runner->package && runner->resolution == "test" ? runner->package(process.program) : ""};
   if (!host->follow(boundary, {event.time, seconds_at(event.time), process.record.pid})) {
     ++run_.losses["too_many_tests"];
     return;

@@ -67,7 +67,8 @@ bool TestHost::begin(const TestBoundary& boundary, const Moment& moment) {
                                 .pid = moment.pid,
                                 .start_seconds = moment.seconds,
                                 .start_bytes = moment.memory_bytes,
-                                .start_handles = moment.handles});
+                                .start_handles = moment.handles,
+                                .package = boundary.package});
   if (!id) return false;
   running_.push_back({*id, boundary.on_thread ? moment.tid : 0});
   ++tests_begun_;

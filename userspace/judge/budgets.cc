@@ -55,6 +55,7 @@ std::optional<Finding> judge_test_budget(std::vector<const Test*> tests, const B
   std::unordered_set<std::string_view> named;
   for (const Test* test : tests) {
     if (named.insert(test->name).second) finding.tests.push_back(test->name);
+    note_package(finding, *test);
   }
   return finding;
 }
@@ -64,7 +65,7 @@ std::vector<const Test*> tests_under(const Report& report, const Budget& budget)
   std::vector<const Test*> covered;
   std::unordered_set<const Test*> outer;
   for (const Test& test : report.tests) {
-    if (!glob_match(budget.test, test.name)) continue;
+    if (!matches_test(budget.test, test.name, test.package)) continue;
     covered.push_back(&test);
     if (test.parent && *test.parent < std::ssize(report.tests)) outer.insert(&report.tests[*test.parent]);
   }

@@ -7,6 +7,7 @@
 #include "model/names.h"
 #include "model/origin.h"
 #include "model/stack.h"
+#include "model/test_names.h"
 #include "model/units.h"
 
 namespace leakwatch {
@@ -84,7 +85,12 @@ struct Finding {
   std::vector<std::string> held_by;  // chains of references that keep it alive, each from a root
   std::vector<Cause> causes;         // heaviest first
   Fate fate = Fate::held;
+  TestPackages packages;             // of `tests`
   std::vector<OriginShare> origins;  // not in JSON: the agent turns them into `stacks`
 };
+
+inline std::vector<std::string> full_test_names(const Finding& finding) {
+  return full_test_names(finding.tests, finding.packages);
+}
 
 }  // namespace leakwatch

@@ -100,7 +100,12 @@ struct Test {
   double cpu_seconds = 0;
   double wait_seconds = 0;      // runnable, but without a CPU
   std::vector<Point> timeline;  // between its start and its end; empty if little moved
+  std::string package;          // Go's import path, or Rust's test program
 };
+
+inline void note_package(Finding& finding, const Test& culprit) {
+  if (!culprit.package.empty()) finding.packages[culprit.name].insert(culprit.package);
+}
 
 enum class EndingKind { running, exited, signaled, oom_killed };
 constexpr auto names(EndingKind) { return std::array{"running", "exited", "signaled", "oom_killed"}; }

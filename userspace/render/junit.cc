@@ -21,6 +21,7 @@ constexpr std::size_t kTestsGivenStacks = 10;
 // One name, however often it ran: GitLab would keep only the first of several.
 struct JunitCase {
   std::string name;
+  std::string package;
   double seconds = 0;
   std::string type;  // of the first failure; empty where it passes
   std::string message;
@@ -42,7 +43,7 @@ std::string xml_text(std::string text) {
 std::string finding_details(const Finding& finding, bool with_stacks) {
   std::string text = fmt::format("{}: {}\n", name_of(finding.severity), plain(headline_of(finding)));
   if (finding.one_of) {
-    text += fmt::format("From one of {}.\n", plain(some_names(finding.tests, 20)));
+    text += fmt::format("From one of {}.\n", plain(some_names(full_test_names(finding), 20)));
   } else if (finding.tests.size() > 1) {
     text += fmt::format("That is the total over {}.\n", count_of(std::ssize(finding.tests), "test"));
   }
@@ -87,12 +88,12 @@ JunitCase evidence_case(const Report& report) {
 std::vector<JunitCase> junit_cases(const Report& report) {
   std::vector<JunitCase> cases{evidence_case(report)};
   std::unordered_map<std::string, std::size_t> indices;
-  const auto case_named = [&](const std::string& name) -> JunitCase& {
-    const auto [entry, is_new] = indices.try_emplace(name, cases.size());
-    if (is_new) cases.push_back({.name = name});
+  const auto case_named = [&](const std::string& name, const std::string& package = {}) -> JunitCase& {
+    const auto [entry, is_new] = indices.try_emplace(full_test_name(name, package), cases.size());
+    if (is_new) cases.push_back({.name = name, .package = package});
     return cases[entry->second];
   };
-  for (const Test& test : report.tests) case_named(test.name).seconds += test.seconds;
+  for (const Test& test : report.tests) case_named(test.name, test.package).seconds += test.seconds;
   for (const Finding& finding : report.findings) {
     if (finding.tests.empty() || finding.one_of) {  // no test is failed on a guess
       const std::string& subject = finding.subject.empty() ? finding.what : finding.subject;
@@ -100,7 +101,10 @@ std::vector<JunitCase> junit_cases(const Report& report) {
       continue;
     }
     for (std::size_t i = 0; i < finding.tests.size(); ++i) {
-      charge(case_named(finding.tests[i]), finding, i < kTestsGivenStacks);
+      const auto known = finding.packages.find(finding.tests[i]);
+      for (const std::string& package :
+           known == finding.packages.end() ? std::set<std::string>{""} : known->second)
+        charge(case_named(finding.tests[i], package), finding, i < kTestsGivenStacks);
     }
   }
   return cases;
@@ -119,7 +123,7 @@ void append_case(pugi::xml_node suite, const JunitCase& entry) {
   };
   const std::string_view file = file_of_test(entry.name);
   pugi::xml_node node = suite.append_child("testcase");
-  set(node, "classname", class_name(file));
+  set(node, "classname", entry.package.empty() ? class_name(file) : "leakwatch." + printable(entry.package));
   set(node, "name", printable(entry.name));
   if (!file.empty()) set(node, "file", printable(file));
   set(node, "time", fmt::format("{:.3f}", entry.seconds));
@@ -135,7 +139,8 @@ void append_case(pugi::xml_node suite, const JunitCase& entry) {
 // Its size once escaped, or a little more.
 std::size_t weight_of(const JunitCase& entry) {
   std::size_t weight = kCaseMarkup + 2 * file_of_test(entry.name).size();
-  for (const std::string* text : {&entry.name, &entry.message, &entry.failure, &entry.output}) {
+  for (const std::string* text :
+       {&entry.name, &entry.package, &entry.message, &entry.failure, &entry.output}) {
     for (const char c : *text) weight += c == '<' || c == '>' || c == '&' || c == '"' || c < ' ' ? 6 : 1;
   }
   return weight;

@@ -106,7 +106,8 @@ std::string headline_of(const Finding& finding) {
 }
 
 std::string blame_of(const Finding& finding) {
-  return finding.one_of ? "one of " + some_names(finding.tests, 3) : some_names(finding.tests, 1);
+  const std::vector<std::string> tests = full_test_names(finding);
+  return finding.one_of ? "one of " + some_names(tests, 3) : some_names(tests, 1);
 }
 
 std::string job_of(const Job& job) {

@@ -97,7 +97,9 @@ std::vector<SummaryLine> summary_entry(const FindingGroup& group, std::string_vi
   for (std::size_t i = 1; i < std::min(places.size(), kMostPlacesInSummary); ++i) {
     const Place& place = places[i];
     const std::string tests =
-        place.tests.empty() ? "" : ", " + in_tests(place.tests, lead.one_of, kLongestName / 2);
+        place.tests.empty()
+            ? ""
+            : ", " + in_tests(full_test_names(place.tests, lead.packages), lead.one_of, kLongestName / 2);
     add(i <= 2 ? Detail::useful : Detail::optional,
         fmt::format("{} of them {}{}", format_count(place.count), at_place(place), tests));
   }

@@ -14,22 +14,24 @@ namespace {
 constexpr std::size_t kKillsMarked = 50;
 
 std::vector<Bar> bars_of(const Report& report) {
-  std::unordered_set<std::string_view> blamed;
+  std::unordered_set<std::string> blamed;
   for (const Finding& finding : report.findings) {
-    if (finding.severity > Severity::note) blamed.insert(finding.tests.begin(), finding.tests.end());
+    if (finding.severity == Severity::note) continue;
+    for (std::string& test : full_test_names(finding)) blamed.insert(std::move(test));
   }
   std::vector<Bar> bars;
   bars.reserve(report.tests.size());
   for (const Test& test : report.tests) {
-    bars.push_back({.name = test.name,
-                    .pid = test.pid,
-                    .start_micros = to_micros(test.start_seconds),
-                    .end_micros = to_micros(test.start_seconds + std::max(test.seconds, 0.0)),
-                    .finished = test.finished,
-                    .blamed = blamed.contains(test.name),
-                    .peak_bytes = test.peak_bytes,
-                    .kept_bytes = test.kept_bytes,
-                    .handles_left = test.handles_left});
+    bars.push_back(
+        {.name = test.name,
+         .pid = test.pid,
+         .start_micros = to_micros(test.start_seconds),
+         .end_micros = to_micros(test.start_seconds + std::max(test.seconds, 0.0)),
+         .finished = test.finished,
+         .blamed = blamed.contains(test.name) || blamed.contains(full_test_name(test.name, test.package)),
+         .peak_bytes = test.peak_bytes,
+         .kept_bytes = test.kept_bytes,
+         .handles_left = test.handles_left});
   }
   return bars;
 }

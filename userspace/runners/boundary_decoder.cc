@@ -14,6 +14,8 @@ std::vector<TestBoundary> BoundaryDecoder::decode(const Boundary& signal, int ti
   if (signal.channel == Channel::marker) {
     if (auto boundary = parse_marker(signal.text)) {
       has_adapter_ = has_adapter_ || !boundary->runner.empty();
+      if (boundary->verb == TestBoundary::Verb::ready) package_ = boundary->package;
+      boundary->package = package_;
       boundaries.push_back(std::move(*boundary));
     }
   } else if (signal.channel == Channel::pytest_environment) {
@@ -34,13 +36,16 @@ void BoundaryDecoder::read(const Boundary& signal, int tid, const Program& progr
     parsers_.emplace();
     for (const Runner& runner : known_runners()) {
       if (auto parser = runner.parser ? runner.parser(program) : nullptr)
-        parsers_->push_back({runner.name, std::move(parser)});
+        parsers_->push_back({runner.name, std::move(parser), runner.package ? runner.package(program) : ""});
     }
   }
-  for (const auto& [runner, parser] : *parsers_) {
+  for (const auto& [runner, parser, package] : *parsers_) {
     const std::size_t first = boundaries.size();
     parser->parse(signal, tid, boundaries);
-    for (TestBoundary& boundary : std::span(boundaries).subspan(first)) boundary.runner = runner;
+    for (TestBoundary& boundary : std::span(boundaries).subspan(first)) {
+      boundary.runner = runner;
+      boundary.package = package;
+    }
   }
 }
 
@@ -49,7 +54,7 @@ std::vector<TestBoundary> BoundaryDecoder::decode(const Ending& ending) {
   if (ending.kind != EndingKind::exited) return boundaries;
   pytest_.parse_exit(boundaries);
   if (parsers_) {
-    for (const auto& [runner, parser] : *parsers_) parser->parse_exit(boundaries);
+    for (const auto& each : *parsers_) each.parser->parse_exit(boundaries);
   }
   return boundaries;
 }

@@ -31,12 +31,14 @@ class BoundaryDecoder {
   struct RunnerParser {
     std::string_view runner;
     std::unique_ptr<OutputParser> parser;
+    std::string package;
   };
 
   PytestVariable pytest_;
   std::optional<std::vector<RunnerParser>> parsers_;  // made at its first line
   bool has_adapter_ = false;                          // its markers make the runner's own signals redundant
   bool at_heap_limit_ = false;
+  std::string package_;  // as `ready` named it
 };
 
 }  // namespace leakwatch

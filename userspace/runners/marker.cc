@@ -154,7 +154,10 @@ std::optional<TestBoundary> parse_marker(std::string_view text) {
                       .parallel = parts.has("parallel"),
                       .repeat = parts.has("repeat"),
                       .heap = parse_heap_reading(parts),
-                      .tasks = parse_marker_count(parts.value("tasks"))};
+                      .tasks = parse_marker_count(parts.value("tasks")),
+                      .package = parts.has("package")
+                                     ? shorten(repair_utf8(percent_decode(parts.body())), kMaxMessageText)
+                                     : ""};
 }
 
 std::optional<AdapterMessage> parse_adapter_message(std::string_view text) {

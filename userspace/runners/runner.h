@@ -44,6 +44,9 @@ struct Runner {
   std::string_view opens_test_threads;
 
   bool counts_as_test = false;  // its files or targets are what its users call tests, so a gate counts them
+
+  // Where a test's name is unique only within its program: what to call that program.
+  std::string (*package)(const Program&) = nullptr;
 };
 
 std::span<const Runner> known_runners();

@@ -41,6 +41,7 @@ struct TestBoundary {
   bool repeat = false;       // `--confirm` is running the test again
   std::optional<HeapReading> heap;
   std::optional<int> tasks;  // how many are alive, at the end of a repeat
+  std::string package;       // within which the name is unique
 };
 
 // Whether `name` is that of a subtest of `parent`: "TestA/case" or "a test > a subtest".

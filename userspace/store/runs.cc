@@ -12,8 +12,28 @@ namespace {
 
 constexpr std::size_t kRunsSuggested = 5;
 
+// The positions of each package's tests. A column would not be in an older store that is opened only to read.
+using PackagePositions = std::map<std::string, std::vector<std::size_t>>;
+
+PackagePositions package_positions(const std::vector<Test>& tests) {
+  PackagePositions positions;
+  for (std::size_t i = 0; i < tests.size(); ++i) {
+    if (!tests[i].package.empty()) positions[tests[i].package].push_back(i);
+  }
+  return positions;
+}
+
+void restore_packages(const PackagePositions& packages, std::vector<Test>& tests) {
+  for (const auto& [package, positions] : packages) {
+    for (const std::size_t position : positions) {
+      if (position < tests.size()) tests[position].package = package;
+    }
+  }
+}
+
 std::string detail_of(const Report& report) {
   return dump({{"findings", report.findings},
+               {"packages", package_positions(report.tests)},
                {"processes", report.processes},
                {"shared_memory", report.shared_memory},
                {"timeline", report.timeline},
@@ -73,12 +93,16 @@ Result<Report> load_report(Database& database, const Viewer& viewer, const std::
     return decode_text<Report>(row.text(1)).and_then([&](Report detail) {
       report = std::move(detail);
       report.run = *run;
-      return load_tests(database, "tests", row.integer(0), report);
+      return load_tests(database, "tests", row.integer(0), report).map([&] {
+        restore_packages(decode_text<PackagePositions>(row.text(2)).value_or(PackagePositions()),
+                         report.tests);
+      });
     });
   };
-  return database.run("SELECT number, detail FROM runs WHERE id = ?", {run->id}, take).map([&] {
-    return std::move(report);
-  });
+  return database
+      .run("SELECT number, detail, ifnull(json_extract(detail, '$.packages'), '{}') FROM runs WHERE id = ?",
+           {run->id}, take)
+      .map([&] { return std::move(report); });
 }
 
 }  // namespace leakwatch

@@ -15,9 +15,19 @@ bool names_object(const Allowance& allowance, std::string_view object) {
   return glob_match(fmt::format("*{}*", allowance.what), object);
 }
 
-bool names_test(const Allowance& allowance, std::string_view test) {
-  return allowance.test.empty() || glob_match(allowance.test, test);
+bool names_test(const Allowance& allowance, std::string_view test, std::string_view package = {}) {
+  return allowance.test.empty() || matches_test(allowance.test, test, package);
 }
+
+struct CulpritList {
+  std::vector<std::string> tests;
+  TestPackages packages;
+
+  void add(const std::string& test, const std::string& package) {
+    if (tests.empty() || tests.back() != test) tests.push_back(test);
+    if (!package.empty()) packages[test].insert(package);
+  }
+};
 
 void keep_tests(std::vector<Cause>& causes, const std::vector<std::string>& tests) {
   const std::set<std::string_view> kept(tests.begin(), tests.end());
@@ -32,20 +42,26 @@ bool excuse(const Allowance& allowance, Finding& finding, std::vector<Finding>& 
   if (allowance.kind.value_or(finding.kind) != finding.kind) return false;
   if (!names_object(allowance, finding.what) && !names_object(allowance, finding.subject)) return false;
 
-  std::vector<std::string> covered;
-  std::vector<std::string> others;
-  for (const std::string& test : finding.tests)
-    (names_test(allowance, test) ? covered : others).push_back(test);
-  if (covered.empty() && !allowance.test.empty()) return false;
+  CulpritList covered;
+  CulpritList others;
+  for (const std::string& test : finding.tests) {
+    const auto known = finding.packages.find(test);
+    for (const std::string& package :
+         known == finding.packages.end() ? std::set<std::string>{""} : known->second)
+      (names_test(allowance, test, package) ? covered : others).add(test, package);
+  }
+  if (covered.tests.empty() && !allowance.test.empty()) return false;
 
-  Finding& excused = others.empty() ? finding : split_off.emplace_back(finding);
-  if (!others.empty()) {
-    finding.tests = std::move(others);
+  Finding& excused = others.tests.empty() ? finding : split_off.emplace_back(finding);
+  if (!others.tests.empty()) {
+    finding.tests = std::move(others.tests);
+    finding.packages = std::move(others.packages);
     keep_tests(finding.causes, finding.tests);
-    keep_tests(excused.causes, covered);
+    keep_tests(excused.causes, covered.tests);
     excused.count = excused.bytes = std::nullopt;  // the amount is known only for the whole
   }
-  excused.tests = std::move(covered);
+  excused.tests = std::move(covered.tests);
+  excused.packages = std::move(covered.packages);
   excused.severity = Severity::note;
   excused.allowed_because = allowance.reason;
   return true;

@@ -63,7 +63,10 @@ std::vector<Finding> judge_deaths(const Facts& facts) {
                 .origins = origins});
     if (process.ending.kind == EndingKind::oom_killed) finding.bytes = process.end_bytes;
     if (at_heap_limit) blame_heap_limit(finding, process);
-    for (const int test : tests) finding.tests.push_back(facts.report.tests[test].name);
+    for (const int test : tests) {
+      finding.tests.push_back(facts.report.tests[test].name);
+      note_package(finding, facts.report.tests[test]);
+    }
   }
   return findings;
 }

@@ -12,7 +12,7 @@ constexpr std::size_t kMaxGroupsSearched = 300;
 
 struct OpenGroup {
   FindingGroup group;
-  std::unordered_set<std::string_view> tests;
+  std::unordered_set<std::string> tests;
 };
 
 bool can_share_a_cause(const Finding& finding) {
@@ -37,7 +37,7 @@ bool made_in_one_place(const Finding& a, const Finding& b) {
   return first->line == second->line || !needs_the_line;
 }
 
-bool belongs_to(const Finding& finding, const OpenGroup& open) {
+bool belongs_to(const Finding& finding, const std::vector<std::string>& tests, const OpenGroup& open) {
   const Finding& lead = open.group.lead();
   if (!can_share_a_cause(lead) || lead.one_of != finding.one_of ||
       lead.allowed_because != finding.allowed_because)
@@ -46,11 +46,11 @@ bool belongs_to(const Finding& finding, const OpenGroup& open) {
     return true;
 
   // Memory is measured in pages, so it may miss a few of the tests, or have a few more.
-  const std::size_t shared = std::ranges::count_if(
-      finding.tests, [&](const std::string& test) { return open.tests.contains(test); });
-  const bool blames_more = shared < finding.tests.size();
+  const std::size_t shared =
+      std::ranges::count_if(tests, [&](const std::string& test) { return open.tests.contains(test); });
+  const bool blames_more = shared < tests.size();
   const bool is_new_kind = std::ranges::count(open.group.findings, finding.kind, &Finding::kind) == 0;
-  return is_new_kind && shared > 0 && 4 * shared >= 3 * std::max(finding.tests.size(), open.tests.size()) &&
+  return is_new_kind && shared > 0 && 4 * shared >= 3 * std::max(tests.size(), open.tests.size()) &&
          (!blames_more || finding.severity == lead.severity);
 }
 
@@ -77,13 +77,14 @@ std::vector<std::string> holders_of(const FindingGroup& group) {
 std::vector<FindingGroup> group_findings(const Report& report) {
   std::vector<OpenGroup> open;
   for (const Finding& finding : report.findings) {
+    const std::vector<std::string> tests = full_test_names(finding);
     const auto searched =
         open.begin() + (can_share_a_cause(finding) ? std::min(open.size(), kMaxGroupsSearched) : 0);
-    const auto found =
-        std::find_if(open.begin(), searched, [&](const OpenGroup& g) { return belongs_to(finding, g); });
+    const auto found = std::find_if(open.begin(), searched,
+                                    [&](const OpenGroup& g) { return belongs_to(finding, tests, g); });
     OpenGroup& home = found == searched ? open.emplace_back() : *found;
     add_to_group(home.group, finding);
-    for (const std::string& test : finding.tests) {
+    for (const std::string& test : tests) {
       if (home.tests.insert(test).second) home.group.tests.push_back(test);
     }
   }

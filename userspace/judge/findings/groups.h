@@ -11,7 +11,7 @@ namespace leakwatch {
 // its buffers. A person is shown them as one.
 struct FindingGroup {
   std::vector<Finding> findings;   // one for each kind, worst first
-  std::vector<std::string> tests;  // of them all
+  std::vector<std::string> tests;  // of them all, each with its package
 
   const Finding& lead() const { return findings.front(); }
 };

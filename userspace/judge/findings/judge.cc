@@ -37,11 +37,9 @@ std::vector<Finding> merge_common_causes(std::vector<Finding> findings) {
     const bool mergeable = finding.count && !finding.tests.empty() &&
                            (is_counted(finding.kind) || finding.kind == FindingKind::tmpfs) &&
                            !finding.allowed_because;
-    MergeKey key{finding.kind,
-                 finding.severity,
-                 finding.fate,
-                 finding.evidence,
-                 {finding.tests.begin(), finding.tests.end()}};
+    const std::vector<std::string> tests = full_test_names(finding);
+    MergeKey key{
+        finding.kind, finding.severity, finding.fate, finding.evidence, {tests.begin(), tests.end()}};
     auto& [place, parts] = merged_at[std::move(key)];
     if (!mergeable || parts == 0) {
       if (mergeable) std::tie(place, parts) = std::pair(merged.size(), 1);

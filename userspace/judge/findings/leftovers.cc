@@ -163,6 +163,7 @@ Finding finding_for(const std::string& pattern, const LeftoverGroup& group, Seve
     add_holders(finding, leftover->held_by);
   }
   finding.tests = names_by_weight(counts, facts.report.tests);
+  for (const auto& [test, count] : counts) note_package(finding, facts.report.tests[test]);
   for (const Cause& cause : finding.causes) {
     if (cause.unnamed) finding.origins.push_back({.origin = cause.unnamed, .count = cause.count});
   }

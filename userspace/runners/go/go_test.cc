@@ -82,6 +82,12 @@ bool is_verbose_go_test(const Program& program) {
   return !flag.empty() && flag != "-test.v=false" && runs(program, "*.test");
 }
 
+// Only the adapter knows the import path. The program is named after its last part.
+std::string go_program_name(const Program& program) {
+  const std::string_view file = base_name(program.path);
+  return std::string(file.substr(0, file.rfind(".test")));
+}
+
 std::string go_package(const Launch& launch) {
   const bool by_go = runs(launch.program, "*.test") && launch.parent.path != launch.program.path &&
                      !find_argument(launch.program, "-test.paniconexit0").empty();
@@ -101,7 +107,8 @@ Runner go_test_runner() {
             return is_verbose_go_test(program) ? std::make_unique<GoParser>() : nullptr;
           },
           .phrases = {kGoRun, kGoPause, kGoContinue, kGoResults[0].first, kGoResults[1].first,
-                      kGoResults[2].first}};
+                      kGoResults[2].first},
+          .package = go_program_name};
 }
 
 }  // namespace leakwatch

@@ -35,13 +35,20 @@ class LibtestParser : public OutputParser {
 
 }  // namespace
 
+// Cargo calls it NAME-HASH, in a folder called deps.
+std::string cargo_target(const Program& program) {
+  const std::string_view file = base_name(program.path);
+  return std::string(contains(program.path, "/deps/") ? file.substr(0, file.rfind('-')) : file);
+}
+
 Runner libtest_runner() {
   return {.name = "cargo test",
           .parser = [](const Program&) -> std::unique_ptr<OutputParser> {
             return std::make_unique<LibtestParser>();
           },
           .phrases = {kLibtestOpening, kLibtestResult},
-          .opens_test_threads = kLibtestOpening};
+          .opens_test_threads = kLibtestOpening,
+          .package = cargo_target};
 }
 
 }  // namespace leakwatch

@@ -9,8 +9,20 @@ std::string nextest_test(const Launch& launch) {
   return std::string(argument_after(launch.program, "--exact"));
 }
 
+constexpr std::string_view kNextestBinary = "NEXTEST_BINARY_ID";
+
+std::string nextest_package(const Program& program) {
+  const std::string_view id = variable_of(program, kNextestBinary);
+  return id.empty() ? cargo_target(program) : std::string(id);
+}
+
 }  // namespace
 
-Runner nextest_runner() { return {.name = "cargo-nextest", .process_test = nextest_test}; }
+Runner nextest_runner() {
+  return {.name = "cargo-nextest",
+          .process_test = nextest_test,
+          .variables = {kNextestBinary},
+          .package = nextest_package};
+}
 
 }  // namespace leakwatch

@@ -4,6 +4,9 @@
 
 namespace leakwatch {
 
+// The crate or the integration test that cargo built the program from.
+std::string cargo_target(const Program& program);
+
 Runner libtest_runner();
 Runner nextest_runner();
 

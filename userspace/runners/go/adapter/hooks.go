@@ -22,6 +22,7 @@ type lwTest struct {
 var (
 	lwLock       sync.Mutex
 	lwIsWatching bool
+	lwCanLabel   bool
 	lwRunning    map[*common]lwTest // and those that wait for their turn
 	lwPaused     int
 	lwIsSettling int32
@@ -54,6 +55,7 @@ func lwStart(m *M) bool {
 		return false
 	}
 	lwRunning, lwStartedAt, lwStartHandles = map[*common]lwTest{}, time.Now(), lwCountHandles()
+	lwCanLabel = m.deps.ImportPath() != "runtime/pprof" // whose tests can tell an empty set from none
 	lwReadConfirmSettings()
 	// exec.sh looks for these words in the program.
 	lwMark("ready,package,runner=go test,adapter=leakwatch-overlay", lwEscape(m.deps.ImportPath()))
@@ -99,7 +101,7 @@ func lwBegin(c *common) {
 		return
 	}
 	test := lwTest{label: lwNewLabel(c.name), previousLabel: lwGetLabel(), level: c.level}
-	if test.previousLabel == nil || lwOwnLabel(test.previousLabel) != nil {
+	if lwCanLabel && (test.previousLabel == nil || lwOwnLabel(test.previousLabel) != nil) {
 		lwSetLabel(unsafe.Pointer(test.label))
 	}
 	if lwDoubtfulFile != "" {
