@@ -54,6 +54,7 @@ func lwStart(m *M) bool {
 	if lwIsWatching = lwShouldWatch(); !lwIsWatching {
 		return false
 	}
+	time.AfterFunc(time.Hour, func() {}).Stop() // the runtime opens its own descriptors for the first timer
 	lwRunning, lwStartedAt, lwStartHandles = map[*common]lwTest{}, time.Now(), lwCountHandles()
 	lwCanLabel = m.deps.ImportPath() != "runtime/pprof" // whose tests can tell an empty set from none
 	lwReadConfirmSettings()
