@@ -187,6 +187,22 @@ def test_a_baseline_fails_new_causes_and_passes_known_ones(project):
     assert (known.status, known.verdict) == (0, "leaks") and "leakwatch: passes its baseline" in known.stderr
 
 
+def test_a_second_line_that_leaks_through_a_c_library_is_a_new_cause(project):
+    def suite(*functions):
+        tests = "".join(
+            f"@pytest.mark.parametrize('n', range(4))\ndef {name}(tmp_path, n):\n"
+            "    KEPT.append(sqlite3.connect(tmp_path / 'shop.db'))\n"
+            for name in functions
+        )
+        return f"import sqlite3, time, pytest\nKEPT = []\ndef test_warms_up(): time.sleep(0.5)\n{tests}"
+
+    old = project.watch_pytest(suite("test_old"))
+    assert "contextlib.closing" in old.findings("handles")[0]["advice"]
+    project.write("baseline.json", json.dumps(old.report))
+    new = project.watch_pytest(suite("test_new", "test_old"), flags=["--baseline", "baseline.json"])
+    assert new.status == 123 and "at test_new" in new.stderr and "test_old" not in new.stderr
+
+
 def test_compare_sees_memory_that_is_below_every_threshold(project):
     for name, kept in [("small.json", 568 << 10), ("large.json", 59 << 20)]:
         report = {

@@ -138,8 +138,8 @@ void RunState::add_runner_facts(Facts& facts) const {
     if (std::ranges::any_of(views, is_same)) continue;
     if (hides_tests) {
       facts.report.run.unchecked.push_back(
-          fmt::format("{} was seen by {}, and exit frees what the tests inside leave. To see them, {}. Any "
-                      "harness can also send markers.",
+          fmt::format("{} was seen only as a whole {}, whose exit frees what its tests leave. To see them, "
+                      "{}, or mark them.",
                       view.name, view.resolution, view.finer));
     }
     views.push_back(std::move(view));

@@ -123,15 +123,20 @@ void add_stacks(Document& document, const Finding& finding, std::string_view dir
                                                     : 2;
   const StackView view{frames_for(medium), medium == Medium::paper,
                        is_counted(finding.kind) ? finding.kind : FindingKind::handles, directory};
-  std::vector<std::optional<Frame>> shown;
+  std::vector<Stack> shown;
+  std::vector<std::optional<Frame>> places;
   for (const Stack& stack : finding.stacks) {
-    const auto frame = own_frame({&stack, 1}, directory);
-    const bool is_repeat =
-        medium == Medium::paper && stack.count && frame && std::ranges::count(shown, frame) > 0;
-    if (is_repeat || shown.size() == most) continue;
-    shown.push_back(frame);
-    document.blocks.emplace_back(listing_of(stack, view));
+    const auto place = own_frame({&stack, 1}, directory);
+    const auto earlier = std::ranges::find(places, place);
+    if (medium == Medium::paper && stack.count && place && earlier != places.end()) {
+      std::optional<std::int64_t>& count = shown[earlier - places.begin()].count;
+      count = count.value_or(0) + *stack.count;
+    } else if (shown.size() < most) {
+      shown.push_back(stack);
+      places.push_back(place);
+    }
   }
+  for (const Stack& stack : shown) document.blocks.emplace_back(listing_of(stack, view));
 }
 
 void add_group(Document& document, const FindingGroup& group, std::string_view directory, Medium medium) {

@@ -2,10 +2,28 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+
 #include "judge/findings/causes.h"
 #include "judge/findings/frames.h"
 
 namespace leakwatch {
+namespace {
+
+// Without a Go package's import path, or a C++ function's parameters. The file and line say which it is.
+std::string_view short_function(const Frame& frame) {
+  const std::string_view name = frame.function;
+  if (frame.file.ends_with(".go")) return name.substr(name.substr(0, name.find('[')).rfind('/') + 1);
+  int depth = 0;
+  for (std::size_t at = 1; at < name.size(); ++at) {
+    depth += name[at] == '<' ? 1 : name[at] == '>' ? -1 : 0;
+    const bool follows_a_name = std::isalnum(static_cast<unsigned char>(name[at - 1])) || name[at - 1] == '>';
+    if (name[at] == '(' && depth == 0 && follows_a_name) return name.substr(0, at);
+  }
+  return name;
+}
+
+}  // namespace
 
 std::optional<Frame> own_frame(std::span<const Stack> stacks, std::string_view directory) {
   for (const Stack& stack : stacks) {
@@ -34,9 +52,8 @@ std::vector<Place> places_of(const Finding& finding, std::string_view directory)
 }
 
 std::string describe_frame(const Frame& frame) {
-  if (frame.function.empty()) return frame.line ? fmt::format("{}:{}", frame.file, *frame.line) : frame.file;
-  return frame.line ? fmt::format("{} ({}:{})", frame.function, frame.file, *frame.line)
-                    : fmt::format("{} ({})", frame.function, frame.file);
+  const std::string place = frame.line ? fmt::format("{}:{}", frame.file, *frame.line) : frame.file;
+  return frame.function.empty() ? place : fmt::format("{} ({})", short_function(frame), place);
 }
 
 }  // namespace leakwatch

@@ -140,11 +140,14 @@ Badge badge_of(Severity severity) {
 }
 
 std::string with_code_marked(std::string_view advice) {
-  const auto open = advice.find('`');
-  const auto close = open == std::string_view::npos ? open : advice.find('`', open + 1);
-  if (close == std::string_view::npos) return printable(advice);
-  return printable(advice.substr(0, open)) + literal(advice.substr(open + 1, close - open - 1)) +
-         printable(advice.substr(close + 1));
+  std::string text;
+  while (true) {
+    const auto open = advice.find('`');
+    const auto close = open == std::string_view::npos ? open : advice.find('`', open + 1);
+    if (close == std::string_view::npos) return text + printable(advice);
+    text += printable(advice.substr(0, open)) + literal(advice.substr(open + 1, close - open - 1));
+    advice.remove_prefix(close + 1);
+  }
 }
 
 std::string fate_of(const Finding& finding) {

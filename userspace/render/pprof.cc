@@ -113,6 +113,7 @@ class ProfileWriter {
 Result<std::string> pprof_profile(const Report& report) {
   ProfileWriter profile(report.run.started_at);
   for (const Finding& finding : report.findings) {
+    if (is_counted(finding.kind) && finding.kind != FindingKind::handles) continue;
     // What no stack accounts for goes under the finding's name, so that the total is the findings'.
     const bool is_memory = finding.kind == FindingKind::memory || finding.kind == FindingKind::slope;
     Bytes bytes = is_memory ? finding.bytes.value_or(0) : 0;

@@ -20,6 +20,18 @@ constexpr std::size_t kMostHoldersInSummary = 2;
 
 std::string quoted_name(std::string_view name) { return printable(shorten(name, kLongestName)); }
 
+// The start of a name that its neighbours are likely to share: "a.py::", "a.js > ", "com.acme." or
+// "pkg.test_a.".
+std::string_view file_part_of(std::string_view test) {
+  for (const std::string_view separator : {"::", " > "}) {
+    if (const auto end = test.find(separator); end != std::string_view::npos)
+      return test.substr(0, end + separator.size());
+  }
+  const auto method = test.find_last_of(".#");
+  if (method == std::string_view::npos || test.find_first_of(" /[") != std::string_view::npos) return {};
+  return test.substr(0, test.substr(0, method).rfind('.') + 1);
+}
+
 // "in a.py::test_x[0], test_y and 11 more". One case stands for the rest of its function, and a file is
 // not repeated.
 std::string in_tests(const std::vector<std::string>& tests, bool one_of, std::size_t room) {
@@ -30,8 +42,7 @@ std::string in_tests(const std::vector<std::string>& tests, bool one_of, std::si
   std::size_t length = 0;
   for (const std::string_view test : tests) {
     if (!functions.insert(test.substr(0, test.find('['))).second && !names_every_case) continue;
-    const std::size_t end = test.find("::");
-    const std::string_view own_file = end == std::string_view::npos ? "" : test.substr(0, end + 2);
+    const std::string_view own_file = file_part_of(test);
     std::string name = quoted_name(test.substr(own_file == file ? file.size() : 0));
     file = own_file;
     length += name.size();

@@ -20,6 +20,7 @@ struct HelperProcess {
 struct Advice {
   std::string_view thing;  // a glob of "TYPE TARGET", such as "tcp listener *"
   std::string_view text;
+  FramePattern through;  // a frame that its origin must have
 };
 
 // What tells a runtime's own doing from a suite's, and how a leak is fixed in it. Each runtime's

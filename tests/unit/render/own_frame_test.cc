@@ -27,4 +27,11 @@ TEST_CASE("the user's own frame is the innermost that is neither a library's nor
   CHECK(own_frame_among({{"runtime.mallocgc", "/opt/go/src/runtime/malloc.go", 1}}, "/ci").empty());
 }
 
+TEST_CASE("a frame with a line is preferred, and its function is named briefly") {
+  CHECK(own_frame_among({{"Pool<void (int)>::take(int) const", "/src/pool.h", 3}, {"main", "/ci/suite"}},
+                        "/ci") == "Pool<void (int)>::take (/src/pool.h:3)");
+  CHECK(own_frame_among({{"example.org/shop/db.(*Pool).Take", "/ci/db/pool.go", 8}}, "/ci") ==
+        "db.(*Pool).Take (db/pool.go:8)");
+}
+
 }  // namespace leakwatch

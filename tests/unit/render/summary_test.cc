@@ -54,8 +54,8 @@ TEST_CASE("what one line drops is one note, with all its tests") {
   }
   const std::string summary = run_summary(report, false);
   CHECK(contains(summary, ", 1 note"));
-  CHECK(
-      contains(summary, "16 handles: file /x/0, and more, closed only by a finaliser, at peek (image.py:9)"));
+  CHECK(contains(summary, "16 handles: file /x/0, file /x/1, "));
+  CHECK(contains(summary, ", and more, closed only by a finaliser, at peek (image.py:9)"));
   CHECK(times_in(summary, "test_reads[") == 16);
 }
 

@@ -252,8 +252,13 @@ class FindingMatcher {
     return clearly_more(left, old_left, kCountNoise);
   }
 
-  // Whether functions that kept memory in the earlier run took most of it.
+  // Whether functions that kept memory in the earlier run took most of it, or else it has the same holder.
   bool has_known_origin(const Finding& finding) const {
+    const auto has_same_holder = [&](const Finding& old) {
+      return !is_counted(old.kind) && std::ranges::count(old.held_by, finding.held_by.front()) > 0;
+    };
+    if (finding.causes.empty() && !finding.held_by.empty())
+      return std::ranges::any_of(before_.findings, has_same_holder);
     Bytes all = 0;
     Bytes known = 0;
     for (const Cause& cause : finding.causes) {

@@ -42,20 +42,28 @@ FrameRole role_of(const Frame& frame, std::string_view directory) {
 }
 
 std::optional<Frame> project_frame(const Stack& stack, std::string_view directory) {
-  std::optional<Frame> outside;  // a suite may be run from its build folder
+  // A suite may be run from its build folder, so its sources need not lie below that.
+  const auto merit = [&](const Frame& frame) {
+    return std::pair(frame.line.has_value(), lies_below(frame.file, directory));
+  };
+  const Frame* best = nullptr;
   for (const Frame& frame : stack.frames) {
-    if (role_of(frame, directory) != FrameRole::project) continue;
-    if (lies_below(frame.file, directory)) return relative_to(frame, directory);
-    if (!outside) outside = frame;
+    if ((!best || merit(frame) > merit(*best)) && role_of(frame, directory) == FrameRole::project)
+      best = &frame;
   }
-  return outside;
+  return best ? std::optional(relative_to(*best, directory)) : std::nullopt;
 }
 
 std::optional<Frame> origin_frame(const Stack& stack, std::string_view directory) {
+  // A library without line numbers is no better than the runtime: SQLite opens every database in one
+  // function.
+  const Frame* lineless = nullptr;
   for (const Frame& frame : stack.frames) {
-    if (role_of(frame, directory) <= FrameRole::library) return relative_to(frame, directory);
+    const FrameRole role = role_of(frame, directory);
+    if (role <= FrameRole::library && frame.line) return relative_to(frame, directory);
+    if (role == FrameRole::project && !lineless) lineless = &frame;
   }
-  return std::nullopt;
+  return lineless ? std::optional(relative_to(*lineless, directory)) : std::nullopt;
 }
 
 }  // namespace leakwatch

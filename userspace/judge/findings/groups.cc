@@ -4,10 +4,12 @@
 #include <unordered_set>
 
 #include "judge/findings/rules.h"
+#include "model/text.h"
 
 namespace leakwatch {
 namespace {
 
+constexpr std::size_t kLongestListOfThings = 120;
 constexpr std::size_t kMaxGroupsSearched = 300;
 
 struct OpenGroup {
@@ -58,7 +60,10 @@ void add_to_group(FindingGroup& group, const Finding& finding) {
   const auto whole = std::ranges::find(group.findings, finding.kind, &Finding::kind);
   if (whole == group.findings.end()) return group.findings.push_back(finding);
   constexpr std::string_view kMore = ", and more";
-  if (whole->what != finding.what && !whole->what.ends_with(kMore)) whole->what += kMore;
+  if (!contains(whole->what, finding.what) && !whole->what.ends_with(kMore)) {
+    const bool fits = whole->what.size() + finding.what.size() < kLongestListOfThings;
+    whole->what += fits ? ", " + finding.what : std::string(kMore);
+  }
   if (finding.count) whole->count = whole->count.value_or(0) + *finding.count;
   if (finding.bytes) whole->bytes = whole->bytes.value_or(0) + *finding.bytes;
   whole->stacks.insert(whole->stacks.end(), finding.stacks.begin(), finding.stacks.end());

@@ -104,11 +104,11 @@ std::string evidence_for(const LeftoverGroup& group, const Facts& facts, const T
   return {};
 }
 
-std::string advice_after(const Leftover& leftover, const Report& report) {
+std::string advice_after(const Leftover& leftover) {
   if (is_by_finaliser(leftover.fate)) return "Only the garbage collector closed it; close it explicitly.";
   if (leftover.runner_was_killed)
     return "Signal the runner's whole process group, so that its workers end with it.";
-  return leftover.fate == Fate::held ? advice_for(leftover, report) : "";
+  return {};  // the rest depends on the stack, which has no names yet
 }
 
 std::string_view when_taken(const Leftover& leftover) {
@@ -152,7 +152,7 @@ Finding finding_for(const std::string& pattern, const LeftoverGroup& group, Seve
                   .bytes = bytes > 0 ? std::optional(bytes) : std::nullopt,
                   .what = fmt::format("{}{}", thing, when_taken(first)),
                   .subject = fmt::format("{}{}", pattern, when_taken(first)),
-                  .advice = advice_after(first, facts.report),
+                  .advice = advice_after(first),
                   .one_of = first.blame.tests.size() > 1,
                   .evidence = evidence_for(group, facts, thresholds),
                   .causes = unnamed_causes(pattern, group, facts.report),

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "judge/findings/causes.h"
+#include "judge/findings/rules.h"
 
 namespace leakwatch {
 namespace {
@@ -93,6 +94,7 @@ void attach_stacks(Report& report, const OriginNames& names) {
         cause = cause_at(std::move(cause), *stack, report.run.directory);
     }
     finding.causes = merge_causes(causes_of(finding, report.run.directory));
+    if (finding.advice.empty()) finding.advice = advice_for(finding, report);
   }
 }
 

@@ -13,7 +13,7 @@ std::vector<OriginRef> origins_to_name(const std::vector<Finding>& findings);
 // The stacks that weigh most, heaviest first. Those that read the same are merged.
 std::vector<Stack> stacks_of(const std::vector<OriginShare>& shares, const OriginNames& names);
 
-// Turns each finding's origins into stacks and causes. The heaviest go in front of the stacks that it has.
+// Turns each finding's origins into stacks, causes and advice. The heaviest stacks go in front of its own.
 void attach_stacks(Report& report, const OriginNames& names);
 
 }  // namespace leakwatch

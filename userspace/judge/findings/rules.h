@@ -17,7 +17,7 @@ void drop_superseded(Facts& facts);
 std::vector<Finding> judge_leftovers(const Facts& facts, const Thresholds& thresholds);
 
 // How such a thing is released in its test's runtime. Empty where there is nothing particular to say.
-std::string advice_for(const Leftover& leftover, const Report& report);
+std::string advice_for(const Finding& finding, const Report& report);
 
 // Adds those that it does not have, up to a limit.
 void add_holders(Finding& finding, const std::vector<std::string>& chains);

@@ -11,7 +11,9 @@ Conventions go_conventions() {
       .advice = {
           {"file *", "Defer Close() as soon as the open has succeeded, so that early returns close it."},
           {"tcp listener *", "Close the listener or the httptest.Server in t.Cleanup."},
-          {"tcp client *", "Close the response's Body, and call CloseIdleConnections on its client."},
+          {"tcp client *",
+           "Close the response's Body, and call CloseIdleConnections on its client.",
+           {"*", "net/http.*"}},
           {"goroutine *", "Give it a way to return, such as a context or a closed channel, and wait for it."},
           {"process *", "Kill it and call cmd.Wait, or start it with exec.CommandContext."},
           {"zombie *", "Call cmd.Wait after cmd.Start, even after Kill."}}};
