@@ -6,18 +6,20 @@
     work/             made here: the trees and their builds, kept between runs
 """
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 # A process namespace as well, so that nothing a leaky suite leaves behind outlives its run.
 LOOPBACK_ONLY = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc",
                  "sh", "-c", 'ip link set lo up && "$@"; exit $?', "sh"]
-TIMEOUT_SECONDS = 900
+TIMEOUT_SECONDS = 300
 
 
 class Unavailable(Exception):
@@ -41,8 +43,14 @@ class Checkouts:
     def recipe(self, name: str) -> Recipe:
         return self.recipes.get(name, Recipe())
 
-    def run(self, command: Sequence[str], tree: Path) -> subprocess.CompletedProcess[str]:
-        """Runs with only loopback, and with no store, agent or temporary file shared with another run."""
+    def run(self, command: str, tree: Path, under: Sequence[str] = ()) -> subprocess.CompletedProcess[str]:
+        """Runs with only loopback, and with no store, agent or temporary file shared with another run.
+
+        NAME=VALUE at the start of the command is set outside `under`, as a user would set it.
+        """
+        words = shlex.split(command)
+        variables = list(takewhile(lambda word: "=" in word, words))
+        argv = [*LOOPBACK_ONLY, "env", *variables, *under, *words[len(variables):]]
         with tempfile.TemporaryDirectory() as scratch:
             env = os.environ | {
                 "PATH": f"{self.folder}/node_modules/.bin:/usr/bin:{os.environ['PATH']}",
@@ -50,8 +58,11 @@ class Checkouts:
                 "LEAKWATCH_STATE_DIR": f"{scratch}/state",
                 "LEAKWATCH_SOCKET": f"{scratch}/no-agent",
             }
-            return subprocess.run([*LOOPBACK_ONLY, *command], cwd=tree, env=env, stdin=subprocess.DEVNULL,
-                                  capture_output=True, text=True, errors="replace", timeout=TIMEOUT_SECONDS)
+            try:
+                return subprocess.run(argv, cwd=tree, env=env, stdin=subprocess.DEVNULL, capture_output=True,
+                                      text=True, errors="replace", timeout=TIMEOUT_SECONDS)
+            except subprocess.TimeoutExpired as error:
+                raise Unavailable(str(error)) from error
 
     def tree(self, name: str, side: str, repository: str, parts: Sequence[Sequence[str]]) -> Path:
         """Unpacks each of `parts`, a commit and optionally paths, over the one before, and builds once."""
@@ -71,7 +82,7 @@ class Checkouts:
             if archive.returncode:
                 raise Unavailable(archive.stderr.decode(errors="replace").strip())
             subprocess.run(["tar", "-x", "-C", tree], input=archive.stdout, check=True)
-        built = self.run(["sh", "-ec", build], tree)
+        built = self.run(shlex.join(["sh", "-ec", build]), tree)
         if built.returncode:
             raise Unavailable(f"its build failed:\n{(built.stdout + built.stderr)[-2000:]}")
         stamp.write_text(wanted)

@@ -1,6 +1,5 @@
 """Runs each suite of healthy.toml watched and unwatched, compares the results, and prints every finding."""
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,8 +11,8 @@ from watch import Watcher
 # How the runners count their results. Go prints no count, only a line for each package or test.
 RESULT = re.compile(
     r"\d+ (?:passed|failed|skipped|errors?|passing|failing|pending|runs|examples|failures?)\b"
-    r"|\d+ tests?(?: successful| failed|,|\.)|^Ran \d+ tests|^# (?:pass|fail) \d+|tests failed out of \d+"
-    r"|^(?:ok|FAIL)\s+\S+|^\s*--- (?:PASS|FAIL|SKIP)", re.MULTILINE)
+    r"|\d+ tests?(?: successful| failed|,|\.)|^Ran \d+ tests|^# (?:pass|fail) \d+|Passed(?= +\d)"
+    r"|^(?:ok|FAIL)\s*\t\S+|^\s*--- (?:PASS|FAIL|SKIP)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def run_healthy(suites: Sequence[Suite], watcher: Watcher, verbose: bool) -> boo
             if not command:
                 raise Unavailable(f"recipes.toml has no command for it. It runs {suite.runs}")
             tree = suite.tree(watcher.checkouts)
-            plain = watcher.checkouts.run(shlex.split(command), tree)
+            plain = watcher.checkouts.run(command, tree)
             expected = (plain.returncode, sorted(RESULT.findall(plain.stdout + plain.stderr)))
             if not expected[1]:
                 raise Unavailable(f"it printed no results:\n{(plain.stdout + plain.stderr)[-2000:]}")

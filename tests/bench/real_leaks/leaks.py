@@ -1,6 +1,5 @@
 """Runs each commit of leaks.toml before and after its fix, under leakwatch and under the usual checker."""
 import re
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,7 +45,7 @@ def checker_sees(leak: Leak, checkouts: Checkouts) -> bool | None:
     command = leak.check or checkouts.recipe(leak.name).check
     if not command:
         return None
-    runs = [checkouts.run(shlex.split(command), tree) for tree in leak.trees(checkouts)]
+    runs = [checkouts.run(command, tree) for tree in leak.trees(checkouts)]
     before, after = (len(CHECKER_REPORT.findall(run.stdout + run.stderr)) for run in runs)
     return before > after
 

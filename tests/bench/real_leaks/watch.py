@@ -1,7 +1,6 @@
 """Runs a command under leakwatch, and keeps its output and report beside the tree."""
 import json
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,10 +25,11 @@ class Watcher:
     flags: Sequence[str]
 
     def run(self, command: str, tree: Path) -> WatchedRun:
-        report_path = tree.with_suffix(".json")
+        # Not TREE.json, which Node would load in place of the folder.
+        report_path = tree.with_suffix(".report.json")
         report_path.unlink(missing_ok=True)
         watch = [str(self.program), "run", "--json", str(report_path), *self.flags, "--"]
-        done = self.checkouts.run(watch + shlex.split(command), tree)
+        done = self.checkouts.run(command, tree, under=watch)
         tree.with_suffix(".log").write_text(done.stdout + done.stderr)
         if not report_path.exists():
             raise Unavailable(f"leakwatch wrote no report:\n{done.stderr[-2000:]}")
