@@ -10,7 +10,7 @@ from watch import Watcher
 
 # How the runners count their results. Go prints no count, only a line for each package or test.
 RESULT = re.compile(
-    r"\d+ (?:passed|failed|skipped|errors?|passing|failing|pending|runs|examples|failures?)\b"
+    r"\d+ (?:passed|failed|skipped|errors?|passing|failing|pending|runs(?=,)|examples|failures?)\b"
     r"|\d+ tests?(?: successful| failed|,|\.)|^Ran \d+ tests|^# (?:pass|fail) \d+|Passed(?= +\d)"
     r"|^(?:ok|FAIL)\s*\t\S+|^\s*--- (?:PASS|FAIL|SKIP)", re.MULTILINE)
 
