@@ -25,6 +25,7 @@ std::string command_property(std::string_view text) { return percent_escaped(pri
 std::string annotation_message(const FindingGroup& group, std::string_view directory) {
   const Finding& finding = group.lead();
   std::vector<std::string> headlines;
+  headlines.reserve(group.findings.size());
   for (const Finding& each : group.findings) headlines.push_back(plain(headline_of(each)));
   std::string message = shorten(joined_with_and(headlines), 1000);
   const auto add = [&](std::string_view label, const std::string& text, std::size_t limit) {

@@ -49,7 +49,7 @@ KnownCauses::KnownCauses(const Report& report) : report_(report) {
     for (const Cause& cause : causes) unexplained -= cause.count;
     if (unexplained > 0 && finding.causes.empty())
       causes.push_back({.pattern = finding.subject, .count = unexplained});
-    for (Cause& cause : causes) entries_[key_of(finding.kind, cause)].push_back({&finding, std::move(cause)});
+    for (const Cause& cause : causes) entries_[key_of(finding.kind, cause)].push_back({&finding, cause});
   }
 }
 
