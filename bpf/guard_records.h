@@ -12,4 +12,5 @@ struct lw_ceilings {
   __s64 handles;
   __u32 round;  // from 1, and one more after each false alarm: a process is stopped once in each
   __u32 doomed;
+  __u32 only_uid;  // unless it is 0, a process that this user may not signal is left alone
 };

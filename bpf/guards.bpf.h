@@ -16,6 +16,15 @@ struct {
 // Set by the agent, so that system calls need not look for ceilings as a rule.
 __u32 some_run_doomed;
 
+// The rule of may_signal() in model/access.h, for the current process.
+static __always_inline bool may_signal_current(const struct lw_ceilings* limits) {
+  const __u32 uid = limits->only_uid;
+  if (!uid) return true;
+  const struct cred* cred = BPF_CORE_READ((struct task_struct*)bpf_get_current_task(), real_cred);
+  return BPF_CORE_READ(cred, uid.val) == uid || BPF_CORE_READ(cred, suid.val) == uid ||
+         BPF_CORE_READ(cred, user_ns, owner.val) == uid;
+}
+
 static __always_inline void signal_at_ceiling(struct watched_process* process, int signal) {
   if (bpf_send_signal(signal)) return;
   measure_exactly(bpf_get_current_task());
@@ -35,6 +44,7 @@ VERIFIED_ONCE int enforce_ceilings(__u32 is_fresh) {
   const __s64 bytes =
       run->memory_bytes - process->counted_bytes + levels->memory_bytes - levels->inherited_bytes;
   if (bytes <= limits->memory_bytes && run->handles <= limits->handles) return 0;
+  if (!may_signal_current(limits)) return 0;
 
   if (process->stopped_in_round != limits->round) {
     process->stopped_in_round = limits->round;
@@ -53,5 +63,5 @@ VERIFIED_ONCE int enforce_ceilings(__u32 is_fresh) {
 // A process that keeps forking and exiting would always be one pid ahead of the agent.
 static __always_inline void end_if_doomed(struct watched_process* process) {
   const struct lw_ceilings* limits = some_run_doomed ? bpf_map_lookup_elem(&ceilings, &process->run) : NULL;
-  if (limits && limits->doomed) bpf_send_signal(SIGNAL_KILL);
+  if (limits && limits->doomed && may_signal_current(limits)) bpf_send_signal(SIGNAL_KILL);
 }

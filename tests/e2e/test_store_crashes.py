@@ -1,9 +1,11 @@
 """However the agent ends, the store opens, and has every run that a client was told of."""
 import contextlib
 import json
+import os
 import random
 import re
 import shutil
+import signal
 import sqlite3
 import subprocess
 import time
@@ -39,21 +41,21 @@ def test_a_kill_while_writing_loses_nothing_committed(project, rounds):
     suite = project.compile_c((WORKLOADS / "storm.c").read_text(), f"-I{WORKLOADS}")
     settings = project.write("agent.yaml", "discovery: {enabled: false}\n")
     state, chance = Path(project.env["LEAKWATCH_STATE_DIR"]), random.Random(rounds)
-    runs = f"while [ ! -e over ]; do {LEAKWATCH} run --no-inject -- {suite} markers {TESTS}; done"
+    runs = f"while true; do {LEAKWATCH} run --no-inject -- {suite} markers {TESTS}; done"
     told = set()
     for turn in range(rounds):
         agent = project.start_agent("--config", settings, stderr=subprocess.DEVNULL)
-        (project.path / "over").unlink(missing_ok=True)
         summaries = project.write("summaries", "")
         with summaries.open("a") as log:
-            client = project.start("sh", "-c", runs, stdout=subprocess.DEVNULL, stderr=log)
+            client = project.start("sh", "-c", runs, stdout=subprocess.DEVNULL, stderr=log, start_new_session=True)
         wait_until(lambda: "leakwatch report" in summaries.read_text())
         time.sleep(chance.uniform(0, 0.1))
         wait_for_a_write(state / "leakwatch.db-wal")
         time.sleep(chance.choice([0, chance.uniform(0, 0.003)]))
         agent.kill()
-        (project.path / "over").touch()
-        agent.wait(), client.wait()
+        agent.wait()
+        os.killpg(client.pid, signal.SIGKILL)  # or its run would wait for the next agent
+        client.wait()
 
         told |= set(re.findall(r"leakwatch report (\w+)", summaries.read_text()))
         stored = {run["id"] for run in json.loads(project.leakwatch("runs", "--json").stdout)}

@@ -256,8 +256,8 @@ def test_each_user_sees_their_own_runs_and_the_total_adds_up(project, service, p
            "print(f.read(struct.unpack('<cI', f.read(5))[1]).decode())")
     request = ["/usr/bin/python3", "-c", ask, project.env["LEAKWATCH_SOCKET"],
                json.dumps({"op": "live", "focus": {"run": of_root}})]
-    assert json.loads(project.call(*request).stdout)["close_up"]["kept"]
-    assert json.loads(project.call(*request, user=NOBODY).stdout)["close_up"] is None
+    assert json.loads(project.call(*request).stdout)["detail"]["kept"]
+    assert json.loads(project.call(*request, user=NOBODY).stdout)["detail"] is None
 
     for table in project.leakwatch("top").stdout, project.leakwatch("top", "--once").stdout:
         assert "test_suite.py::test_waits" in table and of_root in table and "\x1b" not in table

@@ -42,7 +42,7 @@ void leakwatch::fuzz(std::string_view input) {
       Forecaster().update(*sample);
     }
   }
-  LimitReader(root.path()).fork_limit(7);
+  LimitReader(root.path()).limit_on(LimitedResource::tasks, {7});
   parse_smaps_rollup(input);
   expect(is_utf8(with_container({}, input).container), "a container's id is UTF-8");
 }

@@ -29,8 +29,9 @@ Database& store_with_a_run() {
 void serve(const std::string& body) {
   const auto arguments = parse_json(body);
   if (!arguments) return;
-  for (const Query& query : queries()) (void)answer_query(query, store_with_a_run(), {}, *arguments);
+  for (const Query& query : queries()) (void)answer_query(query, store_with_a_run(), kAdmin, *arguments);
   (void)decode<LiveRequest>(*arguments);
+  (void)decode<ResumeRequest>(*arguments);
   if (const auto wanted = decode<WatchRequest>(*arguments))
     judge_run(facts_of_a_leak(), under_host({}, wanted->settings));
 }

@@ -1,13 +1,10 @@
 #include "agent/agent.h"
 
-#include <spdlog/spdlog.h>
 #include <sys/epoll.h>
-#include <sys/signalfd.h>
 
 #include <csignal>
 
-#include "agent/duties.h"
-#include "kernel/machine.h"
+#include "engine/run/resumed.h"
 
 namespace leakwatch {
 namespace {
@@ -16,114 +13,102 @@ constexpr Nanos kBusyTick = 100ms;
 constexpr Nanos kIdleTick = 1s;
 constexpr Nanos kPatienceForClient = 60s;
 
-Fd open_stop_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  return Fd(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
-}
-
 }  // namespace
 
 Agent::Agent(Parts parts)
-    : role(parts.role),
-      settings(std::move(parts.settings)),
-      settings_path(std::move(parts.settings_path)),
-      probes(parts.probes),
-      server(loop, std::move(parts.socket),
-             role == AgentRole::service ? std::nullopt : std::optional(getuid())),
-      archive(loop, std::move(parts.store)),
-      runs(*this),
-      started_at_(monotonic_now()),
-      stop_signals_(open_stop_signals()) {
-  add_duties(*this, duties_);
-}
-
-// Last to first, since a duty may use those before it.
-Agent::~Agent() {
-  while (!duties_.empty()) duties_.pop_back();
-}
-
-Result<> Agent::serve() {
-  for (const auto& duty : duties_) duty->on_start();
-  if (auto announced = server.announce(); !announced) return announced;
-  loop.watch(probes.urgent_fd(), EPOLLIN | EPOLLET, [this](std::uint32_t) { drain_events(); });
-  loop.watch(stop_signals_.get(), EPOLLIN, [this](std::uint32_t) { stop(); });
-  tick_soon();
-  loop.run();
-  for (const auto& duty : duties_) duty->on_stop();
-  return {};
-}
-
-void Agent::stop() {
-  loop.forget(stop_signals_.get());
-  stopping_ = true;
-  drain_events();
-  while (!runs.all().empty()) {
-    WatchedRun& run = *runs.all().begin()->second;
-    if (!run.root_ended_at) {
-      run.state.description().partial = true;
-      run.state.description().gaps.emplace_back("the agent was stopped before the run ended");
-    }
-    runs.finish(run.key);
-  }
-  tick_soon();
-}
-
-void Agent::drain_events() {
-  probes.drain([this](const Event& event) { publish(event); });
-}
-
-void Agent::publish(const Event& event) {
-  WatchedRun* run = runs.apply(event);
-  for (const auto& duty : duties_) duty->on_event(event, run);
-}
-
-void Agent::tick_soon() { schedule_tick(0s); }
-
-// A newer schedule replaces the one before.
-void Agent::schedule_tick(Nanos delay) {
-  loop.after(delay, [this, number = ++tick_number_] {
-    if (number == tick_number_) tick();
+    : role_(parts.role),
+      settings_(std::move(parts.settings)),
+      probes_(parts.probes),
+      server_(loop_, std::move(parts.socket),
+              role_ == AgentRole::service ? std::nullopt : std::optional(getuid())),
+      store_(executor_, std::move(parts.store)),
+      supervision_(loop_, executor_, engine_.runs, std::move(parts.settings_path),
+                   [this](HostSettings fresh) {
+                     settings_ = std::move(fresh);
+                     observers_.on_settings_changed();
+                   }),
+      stop_signals_(open_signals({SIGTERM, SIGINT})) {
+  subscribe_parts();
+  server_.on_disconnect([this](ClientId client) {
+    executor_.cancel(client);
+    if (role_ != AgentRole::service) clock_.tick_soon();
   });
 }
 
-void Agent::tick() {
-  drain_events();
-  const Nanos now = monotonic_now();
-  for (const auto& duty : duties_) duty->on_tick(now);
-  runs.finish_ended();
-  server.drop_stalled(now);
-  if (role == AgentRole::for_one_view && has_served_its_client(now)) {
-    while (!runs.all().empty()) runs.discard(runs.all().begin()->first);
-  }
-  if (runs.is_idle() && (stopping_ || has_served_its_client(now))) return loop.stop();
+void Agent::subscribe_parts() {
+  // The recording comes first, so that it has each event before any that is published in answer to it.
+  observers_.add(recordings_);
+  observers_.add(origins_);
+  observers_.add(shared_memory_);
+  observers_.add(memory_sampler_);
+  observers_.add(engine_.observers);
+  observers_.add(alert_delivery_);
+  observers_.add(history_);
+  observers_.add(live_view_);
+  observers_.add(other_libcs_);
+  observers_.add(finisher_);
+  observers_.add(housekeeping_);
+  if (role_ != AgentRole::service) return;
+  observers_.add(checkpoints_);
+  observers_.add(supervision_);
+  observers_.add(fleet_);
+}
 
-  const bool busy = !runs.all().empty() || std::ranges::any_of(duties_, &Duty::is_busy);
-  schedule_tick(now + (busy ? kBusyTick : kIdleTick) - monotonic_now());
+Result<> Agent::serve() {
+  memory_sampler_.on_tick(clock_.now());  // an incident needs the host's size, however soon it comes
+  if (role_ == AgentRole::service) {
+    checkpoints_.resume_runs();
+    supervision_.start();
+    fleet_.on_settings_changed();
+  }
+  if (role_ != AgentRole::for_one_client) {
+    other_libcs_.start(engine_.census.rows(0s));
+    engine_.discovery.start();
+  }
+  if (auto announced = server_.announce(); !announced) return announced;
+
+  loop_.watch(probes_.urgent_fd(), EPOLLIN | EPOLLET, [this](std::uint32_t) { engine_.runs.drain(); });
+  loop_.watch(stop_signals_.get(), EPOLLIN, [this](std::uint32_t) { stop(); });
+  clock_.tick_soon();
+  loop_.run();
+  observers_.on_stop();
+  return {};
+}
+
+void Agent::tick() {
+  RunTable& runs = engine_.runs;
+  runs.drain();
+  const Nanos now = clock_.now();
+  observers_.on_tick(now);
+  server_.drop_stalled(now);
+
+  if (role_ == AgentRole::for_one_view && has_served_its_client(now)) {
+    while (!runs.empty()) runs.end(runs.all().front().key());
+  }
+  const bool is_idle = runs.empty() && !finisher_.is_finishing();
+  if (is_idle && (stopping_ || has_served_its_client(now))) return loop_.stop();
+  const bool busy = !runs.empty() || observers_.is_busy();
+  clock_.tick_after(now + (busy ? kBusyTick : kIdleTick) - clock_.now());
 }
 
 bool Agent::has_served_its_client(Nanos now) const {
-  return role != AgentRole::service && server.client_count() == 0 &&
-         (server.has_had_clients() || now - started_at_ > kPatienceForClient);
+  return role_ != AgentRole::service && server_.client_count() == 0 &&
+         (server_.has_had_clients() || now - started_at_ > kPatienceForClient);
 }
 
-void Agent::replace_settings(HostSettings fresh) {
-  settings = std::move(fresh);
-  for (const auto& duty : duties_) duty->on_settings_changed();
-}
-
-const std::vector<CensusRow>& Agent::census(Nanos max_age) {
-  const Nanos now = monotonic_now();
-  if (now - census_taken_at_ < max_age) return census_;
-  if (auto rows = probes.census()) {
-    census_ = std::move(*rows);
-    census_taken_at_ = now;
-  } else {
-    spdlog::warn("{}", rows.error().message);
+// Each open run is stored as it stands, since there may be no next agent to take it up.
+void Agent::stop() {
+  loop_.forget(stop_signals_.get());
+  stopping_ = true;
+  client_runs_.stop();
+  engine_.discovery.stop();
+  engine_.runs.drain();
+  while (!engine_.runs.empty()) {
+    const WatchedRun& run = engine_.runs.all().front();
+    finisher_.finish_now(run.key(), run.has_root_ended() ? "" : kAgentStoppedGap,
+                         role_ == AgentRole::service ? checkpoints_.hand_over(run) : nullptr);
   }
-  return census_;
+  clock_.tick_soon();
 }
 
 }  // namespace leakwatch

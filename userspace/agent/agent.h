@@ -1,22 +1,27 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
-#include "agent/archive.h"
-#include "agent/duty.h"
-#include "agent/runs.h"
-#include "model/host_settings.h"
+#include "agent/ports/alert_delivery.h"
+#include "agent/ports/history_writer.h"
+#include "agent/ports/probe_control.h"
+#include "agent/ports/proc_reader.h"
+#include "agent/ports/proc_surveyor.h"
+#include "agent/ports/system.h"
+#include "agent/requests/client_runs.h"
+#include "agent/requests/job_reports.h"
+#include "agent/requests/live_view.h"
+#include "agent/requests/run_control.h"
+#include "agent/requests/store_queries.h"
+#include "agent/service/checkpoints.h"
+#include "agent/service/fleet.h"
+#include "agent/sources/memory_sampler.h"
+#include "agent/sources/origins.h"
+#include "agent/sources/other_libcs.h"
+#include "engine/engine.h"
 
 namespace leakwatch {
 
-enum class AgentRole {
-  service,         // watches the host until it is told to stop
-  for_one_client,  // started by a command that found no service; it ends when that one has gone
-  for_one_view,    // the same for `top`: it finds runs as the service does, but only looks
-};
-
-// The engine: the parts that duties share, and the loop that feeds them events and ticks.
+// Wires the engine to the host, and runs the loop that feeds it events and ticks. No part is given the
+// Agent: each gets what it uses through its constructor.
 class Agent {
  public:
   struct Parts {
@@ -30,57 +35,63 @@ class Agent {
 
   // Block SIGTERM, SIGINT and SIGHUP first: threads inherit that.
   explicit Agent(Parts parts);
-  ~Agent();
+  // Jobs refer to the parts, so they end first.
+  ~Agent() { executor_.shut_down(); }
 
   // Until SIGTERM or SIGINT, or until its one client has gone and that client's run has ended.
   Result<> serve();
-  bool is_stopping() const { return stopping_; }
-
-  void drain_events();
-
-  // Gives runs and duties an event that the agent itself has observed.
-  void publish(const Event& event);
-
-  void tick_soon();
-  void replace_settings(HostSettings fresh);
-
-  // Every process on the host, read again if the last reading is older than `max_age`.
-  const std::vector<CensusRow>& census(Nanos max_age);
-  Nanos census_taken_at() const { return census_taken_at_; }
-
-  const std::vector<std::unique_ptr<Duty>>& duties() const { return duties_; }
-
-  // For a duty that builds on another. Null if the agent has no such duty.
-  template <typename Wanted>
-  Wanted* duty() const {
-    for (const auto& candidate : duties_) {
-      if (auto* found = dynamic_cast<Wanted*>(candidate.get())) return found;
-    }
-    return nullptr;
-  }
-
-  const AgentRole role;
-  HostSettings settings;
-  const std::string settings_path;
-  Probes& probes;
-  Loop loop;
-  Server server;
-  Archive archive;
-  Runs runs;
 
  private:
-  void schedule_tick(Nanos delay);
+  void subscribe_parts();
   void tick();
   bool has_served_its_client(Nanos now) const;
   void stop();
 
-  Nanos started_at_;
+  const AgentRole role_;
+  HostSettings settings_;
+  Probes& probes_;
+  Loop loop_;
+  Executor executor_{loop_};
+  Server server_;
+  AsyncStore store_;
+  Observers observers_;
+
+  // The engine and its ports.
+  LoopClock clock_{loop_, [this] { tick(); }};
+  ThisMachine machine_;
+  ProbeControl control_{probes_};
+  ProcReader reader_{executor_};
+  ProcSurveyor surveyor_{executor_};
+  RunClients clients_{server_};
+  AlertDelivery alert_delivery_{executor_, settings_};
+  HistoryWriter history_{store_, clock_, machine_, settings_, role_ == AgentRole::service};
+  Engine engine_{role_, {clock_, machine_, probes_, control_, reader_, surveyor_, clients_, alert_delivery_, history_}, settings_, observers_};
+
+  // What is measured besides the probes' events.
+  MemorySampler memory_sampler_{engine_.runs, executor_, clock_};
+  SharedMemorySampler shared_memory_{engine_.runs, executor_, clock_};
+  Origins origins_{probes_, engine_.runs, executor_, clients_};
+  OtherLibcs other_libcs_{probes_, executor_, clock_};
+  RunFinisher finisher_{engine_.runs, observers_, clients_, shared_memory_, executor_, store_, clock_};
+
+  // What clients ask for.
+  Recordings recordings_{server_, clients_, executor_};
+  ClientRuns client_runs_{server_, engine_.runs, engine_.census, clients_, finisher_, recordings_, executor_, store_, clock_, settings_};
+  JobReports job_reports_{server_, engine_.runs, finisher_, executor_, clock_};
+  StoreQueries store_queries_{server_, executor_, store_};
+  RunControl run_control_{server_, engine_.runs, engine_.stopper, control_, executor_};
+  LiveView live_view_{server_, engine_.runs, executor_, clock_,
+                      {engine_.runs, engine_.census, engine_.memory.scopes(), engine_.alerts, clock_, machine_}};
+
+  // What a service does besides.
+  Housekeeping housekeeping_{finisher_, executor_, store_, settings_};
+  Checkpoints checkpoints_{engine_.runs, engine_.census, executor_, store_, clock_, machine_, settings_};
+  Supervision supervision_;
+  Fleet fleet_{engine_.runs, engine_.memory.scopes(), probes_, store_, housekeeping_, supervision_, executor_, settings_};
+
+  const Nanos started_at_ = clock_.now();
   Fd stop_signals_;
   bool stopping_ = false;
-  std::uint64_t tick_number_ = 0;
-  std::vector<CensusRow> census_;
-  Nanos census_taken_at_{};
-  std::vector<std::unique_ptr<Duty>> duties_;
 };
 
 }  // namespace leakwatch

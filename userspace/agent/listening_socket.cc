@@ -1,5 +1,6 @@
 #include "agent/listening_socket.h"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <sys/stat.h>
 
@@ -30,6 +31,8 @@ Result<Fd> listen_at(const std::string& path) {
   });
 }
 
+Fd open_spare() { return Fd(::open("/", O_PATH | O_CLOEXEC)); }
+
 std::string draft_of(const std::string& path) { return path + "~"; }
 
 // Anyone may connect. What each may then do follows from their credentials.
@@ -58,7 +61,7 @@ Result<ListeningSocket> ListeningSocket::open(const std::string& path) {
 }
 
 ListeningSocket::ListeningSocket(Fd socket, std::string path)
-    : socket_(std::move(socket)), path_(std::move(path)) {
+    : socket_(std::move(socket)), spare_(open_spare()), path_(std::move(path)) {
   if (const group* readers = getgrnam("leakwatch")) readers_gid_ = readers->gr_gid;
 }
 
@@ -71,15 +74,21 @@ ListeningSocket::~ListeningSocket() {
   if (socket_ && !path_.starts_with('@')) unlink(path_.c_str());
 }
 
-std::optional<std::pair<Fd, Peer>> ListeningSocket::accept() const {
-  Fd connection(accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+std::optional<std::pair<Fd, Peer>> ListeningSocket::accept(const std::function<void(int)>& turn_away) {
+  const auto take = [this] { return Fd(accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)); };
+  Fd connection = take();
+  if (!connection && (errno == EMFILE || errno == ENFILE)) {
+    spare_.reset();
+    if (const Fd refused = take()) turn_away(refused.get());
+    spare_ = open_spare();
+  }
   ucred credentials{};
   socklen_t bytes = sizeof credentials;
   if (!connection || getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &bytes) != 0)
     return std::nullopt;
-  const bool sees_all =
-      credentials.uid == 0 || (readers_gid_ && is_in_group(connection.get(), credentials, *readers_gid_));
-  return std::pair(std::move(connection), Peer{credentials.pid, {credentials.uid, sees_all}});
+  const bool is_reader = readers_gid_ && is_in_group(connection.get(), credentials, *readers_gid_);
+  return std::pair(std::move(connection),
+                   Peer{credentials.pid, viewer_for(credentials.uid, getuid(), is_reader)});
 }
 
 }  // namespace leakwatch

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
+#include "model/access.h"
 #include "model/fd.h"
-#include "store/store.h"
+#include "model/result.h"
 
 namespace leakwatch {
 
@@ -12,8 +14,6 @@ namespace leakwatch {
 struct Peer {
   int pid = 0;  // 0 where it is outside the agent's pid namespace
   Viewer viewer;
-
-  bool may_control(unsigned owner_uid) const { return viewer.uid == 0 || viewer.uid == owner_uid; }
 };
 
 // The agent's listening socket. Its file tells others that the agent is ready, and goes when it does.
@@ -27,12 +27,15 @@ class ListeningSocket {
   Result<> announce();
 
   int fd() const { return socket_.get(); }
-  std::optional<std::pair<Fd, Peer>> accept() const;
+  // With no descriptor to spare it still takes the connection, so that it does not stay in the queue. That is
+  // given to `turn_away`, and closed.
+  std::optional<std::pair<Fd, Peer>> accept(const std::function<void(int connection)>& turn_away);
 
  private:
   ListeningSocket(Fd socket, std::string path);
 
   Fd socket_;
+  Fd spare_;  // its number is what such a connection gets
   std::string path_;
   std::optional<unsigned> readers_gid_;  // of the group whose members see every run
 };

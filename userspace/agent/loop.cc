@@ -2,8 +2,10 @@
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/signalfd.h>
 
 #include <array>
+#include <csignal>
 
 #include "kernel/machine.h"
 
@@ -70,6 +72,13 @@ void Loop::run_posted() {
     tasks.swap(posted_);
   }
   for (const Task& task : tasks) task();
+}
+
+Fd open_signals(std::initializer_list<int> signals) {
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  for (const int signal : signals) sigaddset(&wanted, signal);
+  return Fd(signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK));
 }
 
 }  // namespace leakwatch

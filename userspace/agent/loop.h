@@ -47,4 +47,7 @@ class Loop {
   bool stopping_ = false;
 };
 
+// A descriptor that is readable when one of these signals has come. They must be blocked.
+Fd open_signals(std::initializer_list<int> signals);
+
 }  // namespace leakwatch

@@ -1,6 +1,7 @@
 #include "agent/server.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
@@ -14,9 +15,11 @@
 namespace leakwatch {
 namespace {
 
-constexpr std::size_t kMaxClients = 768;  // root may exceed it; the default descriptor limit is 1,024
+constexpr std::size_t kMaxClients = 768;  // root may exceed it
 constexpr std::ptrdiff_t kMaxClientsPerUser = 128;
 constexpr std::size_t kMaxUnsentNoticeBytes = 64 * kKiB;
+constexpr std::size_t kMaxUnsentRecordingBytes = 4 * kMiB;
+constexpr Nanos kPauseAfterFailedAccept = 100ms;
 constexpr Nanos kStallLimit = 30s;
 
 std::string error_body(const Error& error) {
@@ -49,8 +52,20 @@ Result<> Server::admit(const Peer& peer) const {
 }
 
 void Server::accept_client() {
-  auto accepted = socket_.accept();
-  if (!accepted) return;
+  bool was_turned_away = false;
+  auto accepted = socket_.accept([&](int connection) {
+    was_turned_away = true;
+    say_once(connection, {"the agent has run out of descriptors", "raise its hard limit (LimitNOFILE)"});
+  });
+  if (was_turned_away && !is_out_of_descriptors_)
+    spdlog::error("out of descriptors, so clients are turned away");
+  is_out_of_descriptors_ = was_turned_away;
+  if (was_turned_away) return;
+  if (!accepted) {
+    // The connection may still be in the queue, and would wake the loop again at once.
+    loop_.change(socket_.fd(), 0);
+    return loop_.after(kPauseAfterFailedAccept, [this] { loop_.change(socket_.fd(), EPOLLIN); });
+  }
   auto& [socket, peer] = *accepted;
   if (const auto admitted = admit(peer); !admitted) return say_once(socket.get(), admitted.error());
 
@@ -129,10 +144,20 @@ void Server::notice(ClientId id, std::string_view line) {
     send(id, MessageKind::notice, std::string(line));
 }
 
+bool Server::send_recording(ClientId id, std::string piece, bool is_last) {
+  const auto client = clients_.find(id);
+  if (client == clients_.end()) return false;
+  if (!is_last && client->second.unsent.size() - client->second.sent_bytes > kMaxUnsentRecordingBytes)
+    return false;
+  send(id, MessageKind::recording, std::move(piece));
+  return true;
+}
+
 void Server::send(ClientId id, MessageKind kind, std::string body) {
   Client& client = clients_.at(id);
   // A report can be tens of MiB, so the body's own buffer is the one that is kept.
-  body.insert(0, client.unsent + message_header(kind, body.size()));
+  body.insert(0,
+              client.unsent.substr(std::exchange(client.sent_bytes, 0)) + message_header(kind, body.size()));
   client.unsent = std::move(body);
   loop_.change(client.socket.get(), EPOLLOUT);
 }
@@ -151,7 +176,7 @@ void Server::drop_stalled(Nanos now) {
 void Server::drop(ClientId id) {
   loop_.forget(clients_.at(id).socket.get());
   clients_.erase(id);
-  if (on_disconnect_) on_disconnect_(id);
+  for (const auto& handler : on_disconnect_) handler(id);
 }
 
 }  // namespace leakwatch

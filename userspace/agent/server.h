@@ -4,14 +4,12 @@
 #include <map>
 #include <string>
 
+#include "agent/executor.h"
 #include "agent/listening_socket.h"
-#include "agent/loop.h"
 #include "codec/declare.h"
 #include "wire/message.h"
 
 namespace leakwatch {
-
-using ClientId = std::uint64_t;
 
 struct Request {
   ClientId client = 0;
@@ -32,11 +30,14 @@ class Server {
   Result<> announce() { return socket_.announce(); }
 
   void handle(std::string_view op, Handler handler) { handlers_.emplace(op, std::move(handler)); }
-  void on_disconnect(std::function<void(ClientId)> handler) { on_disconnect_ = std::move(handler); }
+  void on_disconnect(std::function<void(ClientId)> handler) { on_disconnect_.push_back(std::move(handler)); }
 
   // These do nothing for a client that has gone.
   void reply(ClientId id, Result<std::string> answer);
   void notice(ClientId id, std::string_view line);
+  // Returns false, and sends nothing, if the client is too far behind. The last piece is always taken.
+  bool send_recording(ClientId id, std::string piece, bool is_last);
+  bool is_connected(ClientId id) const { return clients_.contains(id); }
 
   // Lets the client stay silent for as long as it likes, as one that waits for its suite does.
   void keep(ClientId id);
@@ -69,7 +70,8 @@ class Server {
   ListeningSocket socket_;
   std::optional<unsigned> only_uid_;
   std::map<std::string, Handler, std::less<>> handlers_;
-  std::function<void(ClientId)> on_disconnect_;
+  std::vector<std::function<void(ClientId)>> on_disconnect_;
+  bool is_out_of_descriptors_ = false;
   std::map<ClientId, Client> clients_;
   ClientId next_id_ = 1;
 };

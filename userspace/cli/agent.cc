@@ -58,6 +58,9 @@ Result<int> run_agent(const AgentOptions& options) {
   auto probes = Probes::load();
   if (!probes) return fail(probes.error());
   if (const auto told = (*probes)->listen_for(runner_signals()); !told) return fail(told.error());
+  if (const auto seen = (*probes)->own_libc_status(); !seen)
+    spdlog::error("pytest's tests are seen only under `leakwatch run`: {}", seen.error().message);
+  raise_descriptor_limit();
   protect_from_memory_pressure();
   if (!options.user.empty() && options.user[0] != getuid()) {
     if (const auto became = become_user_keeping_probes(options.user[0], options.user[1]); !became)

@@ -17,6 +17,7 @@ Command run_command(CLI::App& app, std::vector<std::string> words_from_separator
 Command top_command(CLI::App& app);
 Command runs_command(CLI::App& app);
 Command report_command(CLI::App& app);
+Command replay_command(CLI::App& app);
 Command leftovers_command(CLI::App& app);
 Command stacks_command(CLI::App& app);
 Command stop_command(CLI::App& app);

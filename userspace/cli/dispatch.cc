@@ -36,6 +36,7 @@ int dispatch(std::vector<std::string> words) {
       top_command(app),
       runs_command(app),
       report_command(app),
+      replay_command(app),
       leftovers_command(app),
       stacks_command(app),
       stop_command(app),

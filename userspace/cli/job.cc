@@ -66,7 +66,7 @@ Result<int> conclude_job(const ConclusionOptions& options) {
 
   const std::string none =
       "no run of this job was recorded; `leakwatch doctor` tells whether the service is watching";
-  if (conclusion->has_gate() || !options.outputs.empty()) {
+  if (conclusion->needs_report()) {
     return conclusion->draw({.run = {.id = "none", .gaps = {none}, .job = job}}, 0);
   }
   print_notice(none);  // a hook comes to every job, and many have no tests

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -18,5 +19,8 @@ bool wants_colour(int fd);
 
 // To the file, whole or not at all; or to stdout, where `path` is empty or "-". Gives exit status 0.
 Result<int> deliver(const std::string& path, std::string_view content);
+
+// Whether each flag's file can be written, and no two flags name the same one.
+Result<> check_output_files(const std::map<std::string, std::string>& paths_by_flag);
 
 }  // namespace leakwatch

@@ -10,7 +10,7 @@
 #include "judge/findings/gate.h"
 #include "kernel/machine.h"
 #include "render/json.h"
-#include "top/errands.h"
+#include "top/background_tasks.h"
 #include "top/feed.h"
 #include "top/session.h"
 #include "top/terminal.h"
@@ -35,9 +35,10 @@ Result<TopState> state_to_begin_with(const TopFlags& flags) {
   TopState state;
   if (!flags.ago && !flags.incident) return state;
   if (flags.ago) state.past = Past{unix_now() - to_seconds(*flags.ago)};
-  const auto change = flags.incident
-                          ? open_incident(*flags.incident)
-                          : run_errand({.kind = Errand::Kind::load_past, .time = state.past->time}, "");
+  const auto change =
+      flags.incident
+          ? open_incident(*flags.incident)
+          : run_background_task({.kind = BackgroundTask::Kind::load_past, .time = state.past->time}, "");
   if (!change) return fail(change.error());
   (*change)(state);
   return state;
@@ -49,7 +50,7 @@ Result<int> print_state(const TopState& state, bool as_json) {
   if (!as_json) return deliver("", print_once(state, adopt_locale()));
   Json json = *state.shown().snapshot;
   json["schema"] = kSchemaVersion;
-  json.erase("close_up");
+  json.erase("detail");
   return deliver("", dump(json, 1) + "\n");
 }
 

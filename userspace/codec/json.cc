@@ -1,5 +1,7 @@
 #include "codec/json.h"
 
+#include "model/text.h"
+
 namespace leakwatch {
 namespace {
 
@@ -30,13 +32,18 @@ std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+std::string reason_of(const std::exception& error) {
+  std::string_view message = error.what();
+  if (message.starts_with("[json.")) message.remove_prefix(message.find("] ") + 2);
+  return printable(shorten(message, 200));
+}
+
 Result<Json> parse_json(std::string_view text) {
   if (nests_too_deep(text)) return fail("the JSON is nested too deeply");
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    return fail(std::string(message.substr(message.find("] ") + 2)));  // without the library's error id
+    return fail(reason_of(error));
   }
 }
 

@@ -62,6 +62,9 @@ void read_field(const Json& json, const char* key, T& field) {
 // Never throws: bytes that are not UTF-8 are replaced.
 std::string dump(const Json& json, int indent = -1);
 
+// The library's message without its error id. It may quote the input, so it is made short and inert.
+std::string reason_of(const std::exception& error);
+
 // Refuses nesting deep enough to exhaust the stack of whatever walks the result.
 Result<Json> parse_json(std::string_view text);
 

@@ -10,6 +10,6 @@ LEAKWATCH_DEFINE_JSON(Forecast, trouble, level, capacity_bytes, headroom_bytes, 
                       window_seconds, seconds_left);
 LEAKWATCH_DEFINE_JSON(Notice, id, resolved, level, trouble, host, scope, headline, message, started_at, time,
                       seconds_left, headroom_bytes, suspects, job, incident);
-LEAKWATCH_DEFINE_JSON(Recording, holders, timeline, tests);
+LEAKWATCH_DEFINE_JSON(HostHistory, holders, timeline, tests);
 
 }  // namespace leakwatch

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "codec/declare.h"
+#include "model/host_history.h"
 #include "model/pressure.h"
-#include "model/recording.h"
 
 namespace leakwatch {
 
 LEAKWATCH_DECLARE_JSON(Forecast);
 LEAKWATCH_DECLARE_JSON(Notice);
-LEAKWATCH_DECLARE_JSON(Recording);
+LEAKWATCH_DECLARE_JSON(HostHistory);
 
 }  // namespace leakwatch

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 namespace leakwatch {
+namespace {
 
+// Returns how far the later tests have moved.
 int prepend_earlier(Report& report, const Report& earlier) {
   const int shift = static_cast<int>(earlier.tests.size());
   for (Test& test : report.tests) {
@@ -25,6 +27,8 @@ int prepend_earlier(Report& report, const Report& earlier) {
   return shift;
 }
 
+}  // namespace
+
 void prepend_earlier(Facts& facts, const Report& earlier) {
   const int shift = prepend_earlier(facts.report, earlier);
   const auto move_along = [&](std::vector<int>& tests) {
@@ -34,13 +38,6 @@ void prepend_earlier(Facts& facts, const Report& earlier) {
   for (KeptMemory& kept : facts.kept) move_along(kept.blame.tests);
   move_along(facts.superseded);
   for (Death& death : facts.deaths) move_along(death.tests);
-}
-
-std::vector<Finding> findings_before_gap(std::vector<Finding> findings) {
-  for (Finding& finding : findings) {
-    if (finding.severity == Severity::leak) finding.severity = Severity::suspect;
-  }
-  return findings;
 }
 
 }  // namespace leakwatch

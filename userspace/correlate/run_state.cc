@@ -9,6 +9,12 @@ namespace {
 
 constexpr std::size_t kPointsPerRun = 2000;
 
+constexpr std::size_t kRowsPerHost = 4;
+
+template <typename What>
+constexpr bool kNeedsHost = std::is_same_v<What, Boundary> || std::is_same_v<What, HandleSeen> ||
+                            std::is_same_v<What, HandleGone> || std::is_same_v<What, Zombies>;
+
 // What a test leaves also counts for the tests around it.
 template <typename Update>
 void credit(std::vector<Test>& tests, const Attribution& blame, Update update) {
@@ -43,9 +49,20 @@ void RunState::apply(const Event& event) {
 
 template <typename What>
 void RunState::on(const Event& event, const What& what) {
-  // A process is unknown only if its fork was lost, and that has been counted.
-  if (const auto found = live_.find(event.pid); found != live_.end()) on(found->second, event, what);
+  // The other events tell of the run as a whole, or of the host.
+  if constexpr (requires(LiveProcess & process) { this->on(process, event, what); }) {
+    // A process is unknown only if its fork was lost, and that has been counted.
+    const auto found = live_.find(event.pid);
+    if (found == live_.end()) return;
+    if (kNeedsHost<What> && !found->second.host && tests_.is_full()) {
+      ++run_.losses["too_many_tests"];
+      return;
+    }
+    on(found->second, event, what);
+  }
 }
+
+std::size_t RunState::table_rows() const { return tests_.rows() + kRowsPerHost * hosts_.size(); }
 
 const LiveProcess* RunState::find_process(int pid) const {
   const auto found = live_.find(pid);

@@ -72,7 +72,7 @@ class RunState {
 
   void apply(const Event& event);
 
-  // The facts so far, or in the end. The caller adds the losses that the probes counted.
+  // The facts so far, or in the end.
   Facts facts(Nanos now) const;
 
   Run& description() { return run_; }
@@ -87,6 +87,8 @@ class RunState {
   const std::unordered_map<int, LiveProcess>& processes() const { return live_; }  // by pid
   const LiveProcess* find_process(int pid) const;
   const TestTable& tests() const { return tests_; }
+  // The size of what grows with the tests, in units of one test.
+  std::size_t table_rows() const;
   const PeakTimeline& timeline() const { return timeline_; }
   const std::vector<SharedObject>& shared_objects() const { return shared_objects_; }
 
@@ -144,7 +146,7 @@ class RunState {
   void on(const Event& event, const Forked& forked);
   void on(const Event& event, const Adopted& adopted);
   void on(const Event& event, const MemoryKill& kill);
-  void on(const Event&, const CeilingPassed&) {}
+  void on(const Event&, const TestTableFull&) { tests_.mark_full(); }
   template <typename What>
   void on(const Event& event, const What& what);
   void on(LiveProcess& process, const Event& event, const Executed& executed);

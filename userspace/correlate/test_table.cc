@@ -15,7 +15,7 @@ void close_figures(Test& test, const PeakTimeline& timeline, double seconds) {
 }  // namespace
 
 std::optional<TestId> TestTable::begin(Test test) {
-  if (tests_.size() >= kMaxTests || name_bytes_ > kMaxNameBytesInAll) return std::nullopt;
+  if (is_full()) return std::nullopt;
   name_bytes_ += std::ssize(test.name);
   test.end_bytes = test.start_bytes;
   test.end_handles = test.start_handles;
@@ -57,9 +57,19 @@ void TestTable::apply(TestId id, const Movement& change, double seconds, bool is
   if (is_step) running->second.add({seconds, test.end_bytes, test.end_handles});
 }
 
+std::size_t TestTable::rows() const {
+  const std::size_t other_bytes =
+      name_bytes_ + set_members_ * sizeof(TestId) + sets_.size() * sizeof(std::vector<TestId>);
+  return tests_.size() + other_bytes / sizeof(Test);
+}
+
 Owner TestTable::one_of(const std::vector<TestId>& tests) {
   if (tests.size() == 1) return Owner::test(tests.front());
-  if (sets_.empty() || sets_.back() != tests) sets_.push_back(tests);
+  if (sets_.empty() || sets_.back() != tests) {
+    if (is_full()) return {Owner::Kind::between_tests};
+    sets_.push_back(tests);
+    set_members_ += tests.size();
+  }
   return {Owner::Kind::one_of, static_cast<int>(sets_.size() - 1)};
 }
 

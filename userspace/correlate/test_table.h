@@ -31,6 +31,12 @@ class TestTable {
   void end(TestId id, double seconds, bool finished, const std::string& outcome = {});
   void resume(TestId id);
 
+  // Its size, in units of one test.
+  std::size_t rows() const;
+  // A table that is full takes no more tests, and blames no more sets of them.
+  bool is_full() const { return is_full_ || tests_.size() >= kMaxTests || name_bytes_ > kMaxNameBytesInAll; }
+  void mark_full() { is_full_ = true; }
+
   // Counts a change for a test, if it is still running. `is_step` puts it on the test's timeline.
   void apply(TestId id, const Movement& change, double seconds, bool is_step);
 
@@ -58,6 +64,8 @@ class TestTable {
   std::map<std::pair<std::string_view, int>, TestId> by_name_;  // filled only when it is searched
   std::size_t indexed_ = 0;
   Bytes name_bytes_ = 0;
+  std::size_t set_members_ = 0;
+  bool is_full_ = false;
 };
 
 }  // namespace leakwatch

@@ -5,17 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "model/cgroup.h"
+
 namespace leakwatch {
-
-enum class CgroupVersion { v1, v2 };
-
-struct Cgroup {
-  CgroupVersion version = CgroupVersion::v2;
-  std::string path;       // as /proc/PID/cgroup spells it
-  std::string directory;  // where its files are
-
-  bool operator==(const Cgroup&) const = default;
-};
 
 // Finds the groups of one controller, such as "memory" or "pids", in whichever version has it.
 class CgroupTree {

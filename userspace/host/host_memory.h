@@ -8,13 +8,6 @@
 
 namespace leakwatch {
 
-// The host's figures beyond what a forecast needs.
-struct HostMemory {
-  MemorySample sample;
-  Bytes swap_total_bytes = 0;
-  Bytes kernel_bytes = 0;  // what the kernel holds and cannot drop
-};
-
 // Reads the host's memory from /proc and /sys below `root`, which is empty but in tests.
 class HostMemoryReader {
  public:

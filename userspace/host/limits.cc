@@ -42,14 +42,20 @@ std::optional<Limit> LimitReader::fork_limit(int pid) const {
   return user && (!group || user->most <= std::max(threads, group->most)) ? user : group;
 }
 
-std::optional<Limit> LimitReader::host_files() const { return sysctl(LimitKind::host_files, "fs/file-max"); }
-
-std::optional<Limit> LimitReader::inotify_instances() const {
-  return sysctl(LimitKind::inotify_instances, "fs/inotify/max_user_instances");
-}
-
-std::optional<Limit> LimitReader::inotify_watches() const {
-  return sysctl(LimitKind::inotify_watches, "fs/inotify/max_user_watches");
+std::optional<Limit> LimitReader::limit_on(LimitedResource resource, const std::vector<int>& pids) const {
+  switch (resource) {
+    case LimitedResource::host_files: return sysctl(LimitKind::host_files, "fs/file-max");
+    case LimitedResource::inotify_instances:
+      return sysctl(LimitKind::inotify_instances, "fs/inotify/max_user_instances");
+    case LimitedResource::inotify_watches:
+      return sysctl(LimitKind::inotify_watches, "fs/inotify/max_user_watches");
+    case LimitedResource::descriptors: break;  // it comes with the event
+    case LimitedResource::tasks:
+      for (const int pid : pids) {
+        if (auto limit = fork_limit(pid)) return limit;
+      }
+  }
+  return std::nullopt;
 }
 
 std::optional<Limit> LimitReader::process_rlimit_of(int pid) const {

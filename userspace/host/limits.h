@@ -17,14 +17,11 @@ class LimitReader {
   // The pids.max above the process that has the least room.
   std::optional<Limit> tightest_pids_max(int pid) const;
 
-  // The limit that most likely refused the process a fork.
-  std::optional<Limit> fork_limit(int pid) const;
-
-  std::optional<Limit> host_files() const;
-  std::optional<Limit> inotify_instances() const;
-  std::optional<Limit> inotify_watches() const;
+  // The limit that most likely refused a call. The first of `pids` that is still there speaks for them all.
+  std::optional<Limit> limit_on(LimitedResource resource, const std::vector<int>& pids) const;
 
  private:
+  std::optional<Limit> fork_limit(int pid) const;
   std::optional<Limit> process_rlimit_of(int pid) const;
   std::optional<Limit> sysctl(LimitKind kind, const char* path) const;
 

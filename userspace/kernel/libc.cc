@@ -89,13 +89,12 @@ std::optional<Libc> open_libc_of(int pid) {
 }
 
 // The file is read, not mapped: its owner could truncate it, and a mapping would then fault.
-Result<EnvironmentCalls> find_environment_calls(const Libc& libc) {
+Result<EnvironmentCalls> find_environment_calls(int library) {
   elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(libc.file.get(), ELF_C_READ, nullptr),
-                                                     elf_end);
-  if (gelf_getclass(elf.get()) != ELFCLASS64) return fail(libc.name + " is not a 64-bit library");
+  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(library, ELF_C_READ, nullptr), elf_end);
+  if (gelf_getclass(elf.get()) != ELFCLASS64) return fail("its C library is not a 64-bit one");
   const EnvironmentCalls calls{function_offset(elf.get(), "setenv"), function_offset(elf.get(), "unsetenv")};
-  if (calls.setenv_offset == 0 || calls.unsetenv_offset == 0) return fail(libc.name + " has no setenv");
+  if (calls.setenv_offset == 0 || calls.unsetenv_offset == 0) return fail("its C library has no setenv");
   return calls;
 }
 

@@ -35,6 +35,7 @@ Result<Libc> open_own_libc();
 // glibc or musl. Absent while the loader has not mapped it yet, and for a static program.
 std::optional<Libc> open_libc_of(int pid);
 
-Result<EnvironmentCalls> find_environment_calls(const Libc& libc);
+// It parses the file, so for a library of another's, use the symbolizer's confined inspect_libc().
+Result<EnvironmentCalls> find_environment_calls(int library);
 
 }  // namespace leakwatch

@@ -14,6 +14,7 @@
 #include "bpf/stack_records.h"
 #include "kernel/decode.h"
 #include "kernel/files.h"
+#include "kernel/machine.h"
 #include "kernel/requirements.h"
 #include "kernel/syscall_table.h"
 #include "model/fd.h"
@@ -71,7 +72,11 @@ Result<> Probes::start() {
   if (!ring) return fail(ring.error());
   ring_ = std::move(*ring);
 
-  own_libc_ = open_own_libc().and_then([this](const Libc& libc) { return watch_libc(libc); });
+  own_libc_ = open_own_libc().and_then([this](const Libc& libc) {
+    return find_environment_calls(libc.file.get()).and_then([&](const EnvironmentCalls& calls) {
+      return watch_libc(libc, calls);
+    });
+  });
   return attach_all("on_").map([&](Links attached) { cold_links_ = std::move(attached); });
 }
 
@@ -114,7 +119,7 @@ Result<> Probes::open_run(RunKey run) {
       errno != EEXIST) {
     return fail(fmt::format("{} runs are being watched already", static_cast<int>(LW_MAX_RUNS)));
   }
-  open_runs_.push_back(run);
+  open_runs_.emplace(run, skipped_hooks());
   if (!hot_links_.empty()) return {};
   return attach_all("hot_")
       .map([&](Links attached) { hot_links_ = std::move(attached); })
@@ -124,7 +129,7 @@ Result<> Probes::open_run(RunKey run) {
 void Probes::close_run(RunKey run) {
   bpf_map_delete_elem(bpf_map__fd(skeleton_->maps.runs), &run);
   (void)walk(skeleton_->progs.walk_release);  // if it fails, the next run's end does the job
-  std::erase(open_runs_, run);
+  open_runs_.erase(run);
   clear_ceilings(run);
   if (open_runs_.empty()) hot_links_.clear();
 }
@@ -145,13 +150,32 @@ Result<std::string> Probes::walk(const bpf_program* iterator) {
   return read_all(output.get(), kLargestCensus);
 }
 
-std::map<std::string, std::int64_t> Probes::losses(RunKey run) const {
+// The kernel does not run a program on a CPU that is running it already. It does not say for whose
+// process, so each counts against every open run.
+std::int64_t Probes::skipped_hooks() const {
+  std::int64_t skipped = 0;
+  bpf_program* program = nullptr;
+  bpf_object__for_each_program(program, skeleton_->obj) {
+    bpf_prog_info info{};
+    std::uint32_t bytes = sizeof info;
+    if (bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &bytes) == 0)
+      skipped += static_cast<std::int64_t>(info.recursion_misses);
+  }
+  return skipped;
+}
+
+bool Probes::has_ended(int pid) const { return leakwatch::has_ended(pid); }
+
+Losses Probes::losses(RunKey run) const {
   lw_run state{};
   bpf_map_lookup_elem(bpf_map__fd(skeleton_->maps.runs), &run, &state);
-  std::map<std::string, std::int64_t> losses;
+  Losses losses;
   for (std::size_t cause = 0; cause < kLossNames.size(); ++cause) {
     if (state.lost[cause] != 0) losses[kLossNames[cause]] = state.lost[cause];
   }
+  const auto open = open_runs_.find(run);
+  if (const std::int64_t skipped = open == open_runs_.end() ? 0 : skipped_hooks() - open->second; skipped > 0)
+    losses["hook_skipped"] = skipped;
   return losses;
 }
 
@@ -172,14 +196,12 @@ Result<std::vector<CensusRow>> Probes::census() {
 
 void Probes::set_discovering(bool discovering) { skeleton_->bss->discovering = discovering; }
 
-Result<Links> Probes::watch_libc(const Libc& libc) const {
-  const auto calls = find_environment_calls(libc);
-  if (!calls) return fail(calls.error());
+Result<Links> Probes::watch_libc(const Libc& libc, const EnvironmentCalls& calls) const {
   const std::string path = fmt::format("/proc/self/fd/{}", libc.file.get());
   Links links;
   for (const bool sets : {true, false}) {
     const bpf_uprobe_opts options{.sz = sizeof options, .bpf_cookie = sets};
-    const std::uint64_t offset = sets ? calls->setenv_offset : calls->unsetenv_offset;
+    const std::uint64_t offset = sets ? calls.setenv_offset : calls.unsetenv_offset;
     if (!links.emplace_back(bpf_program__attach_uprobe_opts(skeleton_->progs.libc_environment, -1,
                                                             path.c_str(), offset, &options))) {
       return fail_errno("cannot put a uprobe in " + libc.name);

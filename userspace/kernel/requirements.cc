@@ -6,6 +6,7 @@
 #include <grp.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -82,8 +83,23 @@ Result<> become_user_keeping_probes(unsigned uid, unsigned gid) {
     cap_set_flag(kept.get(), CAP_PERMITTED, 1, &capability, CAP_SET);
     cap_set_flag(kept.get(), CAP_EFFECTIVE, 1, &capability, CAP_SET);
   }
+  // Inheritable alone gives a child nothing. TracingHeir passes it on, to the symbolizer only.
+  if (const cap_value_t tracing = CAP_SYS_PTRACE; cap_get_bound(tracing) == 1)
+    cap_set_flag(kept.get(), CAP_INHERITABLE, 1, &tracing, CAP_SET);
   if (cap_set_proc(kept.get()) != 0) return fail_errno("cannot keep the capabilities that probes need");
   return {};
+}
+
+// Ambient capabilities are each thread's own. Root needs none, and is refused them.
+TracingHeir::TracingHeir() { cap_set_ambient(CAP_SYS_PTRACE, CAP_SET); }
+TracingHeir::~TracingHeir() { cap_set_ambient(CAP_SYS_PTRACE, CAP_CLEAR); }
+
+std::int64_t raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return static_cast<std::int64_t>(limit.rlim_cur);
 }
 
 }  // namespace leakwatch

@@ -30,6 +30,6 @@ Result<> Probes::listen_for(const RunnerSignals& signals) {
   return {};
 }
 
-void Probes::overhear(RunKey run, int pid) { skeleton_->bss->overheard[run % LW_MAX_OVERHEARD] = pid; }
+void Probes::capture_output(RunKey run, int pid) { skeleton_->bss->overheard[run % LW_MAX_OVERHEARD] = pid; }
 
 }  // namespace leakwatch

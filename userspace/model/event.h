@@ -1,13 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "model/report.h"
+#include "model/pressure.h"
+#include "model/run_events.h"
 
-// What the probes saw, as plain values. A run's report follows from its events alone.
+// What the probes saw and the agent read, as plain values. A run's report follows from its events alone.
 namespace leakwatch {
 
 // Names a run to the probes while it is watched. 0 is no run.
@@ -145,6 +147,9 @@ struct Zombies {
 };
 
 enum class Channel { marker, pytest_environment, output, thread_named, thread_ending };
+constexpr auto names(Channel) {
+  return std::array{"marker", "pytest_environment", "output", "thread_named", "thread_ending"};
+}
 
 // A moment at which a test may begin or end. Its handles and zombies have just been reported.
 struct Boundary {
@@ -165,6 +170,7 @@ struct SharedObjectCreated {
 };
 
 enum class LimitedCall { open, fork, inotify_init, inotify_watch };
+constexpr auto names(LimitedCall) { return std::array{"open", "fork", "inotify_init", "inotify_watch"}; }
 
 struct LimitHit {
   Levels levels;
@@ -184,7 +190,7 @@ struct CeilingPassed {
   bool killed = false;  // it went on growing after that
 };
 
-// These two come from the agent's own readings.
+// The rest come from the agent's own readings.
 struct UsageRead {
   Usage usage;
 };
@@ -194,15 +200,40 @@ struct SharingMeasured {
   Bytes shmem_share_bytes = 0;      // its proportional share of its shared memory
 };
 
+struct CgroupSample {
+  std::string path;
+  MemorySample sample;
+  std::set<RunKey> runs;  // that have a process in it
+};
+
+// This and the next tell of the host, and belong to no run.
+struct MemorySampled {
+  HostMemory host;
+  std::optional<std::vector<CgroupSample>> cgroups;  // those with a limit; absent if they were not read
+};
+
+// What runs hold in tmpfs and System V segments, by test. Runs that have ended are included.
+struct SharedMemorySampled {
+  std::vector<Party> holders;
+};
+
 struct Event {
+  using What = std::variant<
+      // Of one process.
+      Forked, Executed, Adopted, Exited, ThreadStarted, ThreadEnded, ThreadWoke, Renamed, LevelsMoved,
+      MemoryTaken, MemoryRemapped, HandleSeen, HandleGone, Zombies, Boundary, SharedObjectCreated, LimitHit,
+      MemoryKill, CeilingPassed, UsageRead, SharingMeasured,
+      // Of a run.
+      RunBegan, RunDescribed, RunResumed, EarlierTests, LeftRun, TestTableFull, EventsLost, LimitRead,
+      GuardReported, ProcessesKilled, CommandEnded, RunEnded, OwnerNamed, SharedMemoryLeft, OriginNamed,
+      // Of the host.
+      MemorySampled, SharedMemorySampled>;
+
   Nanos time{};
   RunKey run = 0;
   int pid = 0;
   int tid = 0;
-  std::variant<Forked, Executed, Adopted, Exited, ThreadStarted, ThreadEnded, ThreadWoke, Renamed,
-               LevelsMoved, MemoryTaken, MemoryRemapped, HandleSeen, HandleGone, Zombies, Boundary,
-               SharedObjectCreated, LimitHit, MemoryKill, CeilingPassed, UsageRead, SharingMeasured>
-      what;
+  What what;
 };
 
 }  // namespace leakwatch

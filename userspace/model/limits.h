@@ -28,6 +28,12 @@ constexpr auto names(LimitKind) {
                     "fs.inotify.max_user_watches"};
 }
 
+// What a refused call wanted. Several limits may bound one resource.
+enum class LimitedResource { descriptors, host_files, tasks, inotify_instances, inotify_watches };
+constexpr auto names(LimitedResource) {
+  return std::array{"descriptors", "host_files", "tasks", "inotify_instances", "inotify_watches"};
+}
+
 struct Limit {
   LimitKind kind = LimitKind::descriptors;
   std::int64_t most = 0;

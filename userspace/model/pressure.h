@@ -31,6 +31,13 @@ struct MemorySample {
   std::optional<Nanos> stalled;  // the time that some task waited for memory
 };
 
+// The host's figures beyond what a forecast needs.
+struct HostMemory {
+  MemorySample sample;
+  Bytes swap_total_bytes = 0;
+  Bytes kernel_bytes = 0;  // what the kernel holds and cannot drop
+};
+
 enum class Trouble {
   swap_ahead,
   oom_ahead,

@@ -40,21 +40,21 @@ std::vector<AlertSink> sinks_of(const AlertSettings& settings) {
 
 Notifier::Notifier(const AlertSettings& settings, const DeliveryReport& report, RetryPolicy policy) {
   for (AlertSink& sink : sinks_of(settings))
-    couriers_.push_back(std::make_unique<Courier>(std::move(sink), policy, report));
+    senders_.push_back(std::make_unique<AlertSender>(std::move(sink), policy, report));
 }
 
 void Notifier::post(const Notice& notice) {
-  for (const auto& courier : couriers_) courier->post(notice);
+  for (const auto& sender : senders_) sender->post(notice);
 }
 
 void Notifier::refresh(const Notice& notice) {
-  for (const auto& courier : couriers_) courier->refresh(notice);
+  for (const auto& sender : senders_) sender->refresh(notice);
 }
 
 bool Notifier::drain(Nanos patience) {
-  const auto deadline = Courier::Clock::now() + patience;
+  const auto deadline = AlertSender::Clock::now() + patience;
   bool drained = true;
-  for (const auto& courier : couriers_) drained = courier->drain(deadline) && drained;
+  for (const auto& sender : senders_) drained = sender->drain(deadline) && drained;
   return drained;
 }
 

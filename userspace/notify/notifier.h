@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/host_settings.h"
-#include "notify/courier.h"
+#include "notify/alert_sender.h"
 
 namespace leakwatch {
 
@@ -13,7 +13,7 @@ class Notifier {
  public:
   Notifier(const AlertSettings& settings, const DeliveryReport& report, RetryPolicy policy = {});
 
-  bool has_sinks() const { return !couriers_.empty(); }
+  bool has_sinks() const { return !senders_.empty(); }
   void post(const Notice& notice);
   void refresh(const Notice& notice);
 
@@ -21,7 +21,7 @@ class Notifier {
   bool drain(Nanos patience);
 
  private:
-  std::vector<std::unique_ptr<Courier>> couriers_;
+  std::vector<std::unique_ptr<AlertSender>> senders_;
 };
 
 }  // namespace leakwatch

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "model/report.h"
-#include "notify/courier.h"
+#include "notify/alert_sender.h"
 
 namespace leakwatch {
 

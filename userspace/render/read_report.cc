@@ -22,13 +22,6 @@ auto not_a_report(std::string_view why) {
   return fail(fmt::format("is not a leakwatch report: {}", why), kHowToGetReport);
 }
 
-// The library's message without its error id, which may quote the file.
-std::string reason_of(const std::exception& error) {
-  std::string_view message = error.what();
-  if (message.starts_with("[json.")) message.remove_prefix(message.find("] ") + 2);
-  return printable(shorten(message, 200));
-}
-
 // The files that are most often given by mistake.
 Result<> check_opening(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);

@@ -7,8 +7,8 @@
 #include "codec/incident.h"
 #include "codec/json.h"
 #include "codec/pressure.h"
+#include "judge/incident/history_merger.h"
 #include "judge/incident/privacy.h"
-#include "judge/incident/splice.h"
 
 namespace leakwatch {
 namespace {
@@ -31,7 +31,7 @@ Result<> save_incident(Database& database, const std::string& source, const Stor
 }
 
 Result<> save_recording(Database& database, const std::string& source, ClockReading now,
-                        const Recording& recording) {
+                        const HostHistory& recording) {
   if (recording.timeline.empty() && recording.tests.empty()) return {};
   const std::string text = dump(recording);
   const double first = recording.timeline.empty() ? now.monotonic : recording.timeline.front().time;
@@ -122,7 +122,7 @@ Result<> drop_unclaimed(Database& database, const Recorder& recorder, ClockReadi
 }  // namespace
 
 Result<> save_black_box(Database& database, const Recorder& recorder, ClockReading now,
-                        const Recording& recording, const std::vector<StoredIncident>& incidents) {
+                        const HostHistory& recording, const std::vector<StoredIncident>& incidents) {
   return database.transaction([&] {
     auto saved = database.run("INSERT OR REPLACE INTO recorders VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                               {recorder.source, recorder.host, recorder.boot_id, std::int64_t{recorder.pid},
@@ -181,11 +181,11 @@ Result<> prune_black_box(Database& database, const Recorder& recorder, ClockRead
   });
 }
 
-Result<Recording> load_recording(Database& database, const Viewer& viewer, double from, double to) {
-  Splicer splicer;
+Result<HostHistory> load_host_history(Database& database, const Viewer& viewer, double from, double to) {
+  HistoryMerger merger;
   const auto take = [&](const Row& row) {
-    return decode_text<Recording>(row.text(0)).map([&](Recording piece) {
-      splicer.add(std::move(piece), row.real(1), from, to);
+    return decode_text<HostHistory>(row.text(0)).map([&](HostHistory piece) {
+      merger.add(std::move(piece), row.real(1), from, to);
     });
   };
   return database
@@ -193,7 +193,7 @@ Result<Recording> load_recording(Database& database, const Viewer& viewer, doubl
           "SELECT recording, epoch FROM recordings WHERE epoch + last >= ? AND epoch + first <= ?"
           " AND instr(source, '/') = 0 ORDER BY number",
           {from, to}, take)
-      .map([&] { return as_seen_by(std::move(splicer).finish(), viewer.sees_all ? 0 : viewer.uid); });
+      .map([&] { return as_seen_by(std::move(merger).finish(), viewer); });
 }
 
 }  // namespace leakwatch

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "model/host_history.h"
 #include "model/host_settings.h"
-#include "model/recording.h"
 #include "store/store.h"
 
 // The black box is a row of recordings, timed on the monotonic clock of their boot. An incident
@@ -30,14 +30,9 @@ struct ClockReading {
   double epoch = 0;
 };
 
-struct StoredIncident {
-  Incident incident;
-  double epoch = 0;  // as it was when the incident opened
-};
-
 // In one transaction, which is on the disk when this returns.
 Result<> save_black_box(Database& database, const Recorder& recorder, ClockReading now,
-                        const Recording& recording, const std::vector<StoredIncident>& incidents);
+                        const HostHistory& recording, const std::vector<StoredIncident>& incidents);
 
 Result<> sign_off(Database& database, const Recorder& recorder);
 
@@ -49,6 +44,6 @@ Result<> prune_black_box(Database& database, const Recorder& recorder, ClockRead
                          const StoreSettings& limits);
 
 // What the service recorded between two Unix times.
-Result<Recording> load_recording(Database& database, const Viewer& viewer, double from, double to);
+Result<HostHistory> load_host_history(Database& database, const Viewer& viewer, double from, double to);
 
 }  // namespace leakwatch

@@ -14,9 +14,14 @@ struct Checkpoint {
   RunSettings settings;
   int root_pid = 0;
   std::uint64_t root_born_ns = 0;
+  bool is_recorded = false;
 };
 
 Result<> save_checkpoint(Database& database, const Checkpoint& checkpoint);
-Result<std::vector<Checkpoint>> load_checkpoints(Database& database);
+
+// Every checkpoint, and the runs of this boot that an agent stored unfinished as it stopped. The first
+// release left no checkpoint for those, so they get `fallback` as their settings.
+Result<std::vector<Checkpoint>> load_interrupted_runs(Database& database, const std::string& boot_id,
+                                                      const RunSettings& fallback);
 
 }  // namespace leakwatch

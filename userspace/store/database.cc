@@ -49,6 +49,15 @@ tl::unexpected<Error> Database::last_error() {
   return fail(Error{sqlite3_errmsg(connection_.get()), {}, fault_});
 }
 
+void Database::interrupt_on(const std::stop_token& stop) {
+  constexpr int kStepsBetweenChecks = 1000;
+  const auto is_stopped = [](void* token) {
+    return static_cast<std::stop_token*>(token)->stop_requested() ? 1 : 0;
+  };
+  sqlite3_progress_handler(connection_.get(), kStepsBetweenChecks, is_stopped,
+                           const_cast<std::stop_token*>(&stop));
+}
+
 void Database::abandon() {
   sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   *this = Database();

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <variant>
@@ -54,6 +55,9 @@ class Database {
 
   // Commits if `body` succeeds, and rolls back if not.
   Result<> transaction(const std::function<Result<>()>& body);
+
+  // From now on, a statement fails once a stop has been requested. The token must outlive this.
+  void interrupt_on(const std::stop_token& stop);
 
   // The code of the latest failure since the last call, or 0.
   int take_fault() { return std::exchange(fault_, 0); }

@@ -7,8 +7,8 @@
 #include "codec/incident.h"
 #include "codec/json.h"
 #include "codec/pressure.h"
+#include "judge/incident/history_merger.h"
 #include "judge/incident/privacy.h"
-#include "judge/incident/splice.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -16,8 +16,6 @@ namespace {
 
 constexpr std::size_t kIncidentsSuggested = 5;
 constexpr double kEndless = std::numeric_limits<double>::infinity();
-
-unsigned uid_seen_as(const Viewer& viewer) { return viewer.sees_all ? 0 : viewer.uid; }
 
 Result<Incident> find_incident(const std::vector<Incident>& all, const std::string& id) {
   if (all.empty()) return fail("no incident has been recorded");
@@ -34,12 +32,12 @@ Result<Incident> find_incident(const std::vector<Incident>& all, const std::stri
 
 // Every piece is shifted by the incident's own epoch, so a step of the wall clock bends nothing. A
 // piece that is damaged leaves a gap, and the rest is still told.
-Result<Recording> recording_of(Database& database, const Incident& incident) {
-  Splicer splicer;
+Result<HostHistory> recording_of(Database& database, const Incident& incident) {
+  HistoryMerger merger;
   const auto take = [&](const Row& row) -> Result<> {
     const double epoch = row.real(1);
-    if (auto piece = decode_text<Recording>(row.text(0))) {
-      splicer.add(std::move(*piece), epoch, epoch + row.real(2), incident.ended_at.value_or(kEndless));
+    if (auto piece = decode_text<HostHistory>(row.text(0))) {
+      merger.add(std::move(*piece), epoch, epoch + row.real(2), incident.ended_at.value_or(kEndless));
     }
     return {};
   };
@@ -48,7 +46,7 @@ Result<Recording> recording_of(Database& database, const Incident& incident) {
           "SELECT r.recording, i.epoch, i.first FROM incidents i JOIN recordings r USING (source)"
           " WHERE i.id = ? AND r.last >= i.first AND (i.last IS NULL OR r.first <= i.last) ORDER BY r.last",
           {incident.id}, take)
-      .map([&] { return std::move(splicer).finish(); });
+      .map([&] { return std::move(merger).finish(); });
 }
 
 }  // namespace
@@ -57,8 +55,7 @@ Result<std::vector<Incident>> list_incidents(Database& database, const Viewer& v
   std::vector<Incident> incidents;
   const auto take = [&](const Row& row) {
     return decode_text<Incident>(row.text(0)).map([&](Incident incident) {
-      if (auto seen = as_seen_by(std::move(incident), uid_seen_as(viewer)))
-        incidents.push_back(std::move(*seen));
+      if (auto seen = as_seen_by(std::move(incident), viewer)) incidents.push_back(std::move(*seen));
     });
   };
   return database.run("SELECT incident FROM incidents ORDER BY number DESC", {}, take).map([&] {
@@ -70,8 +67,8 @@ Result<IncidentRecord> load_incident(Database& database, const Viewer& viewer, c
   auto incident =
       list_incidents(database, viewer).and_then([&](const auto& all) { return find_incident(all, id); });
   if (!incident) return fail(incident.error());
-  return recording_of(database, *incident).map([&](Recording recording) {
-    auto [holders, timeline, tests] = as_seen_by(std::move(recording), uid_seen_as(viewer));
+  return recording_of(database, *incident).map([&](HostHistory recording) {
+    auto [holders, timeline, tests] = as_seen_by(std::move(recording), viewer);
     return IncidentRecord{std::move(*incident), std::move(holders), std::move(timeline), std::move(tests)};
   });
 }

@@ -34,7 +34,8 @@ Result<std::vector<RunLeftovers>> list_leftovers(Database& database, const Viewe
     });
   };
   return database
-      .run(kLeftovers, {std::int64_t{viewer.sees_all}, std::int64_t{viewer.uid}, only->id, boot_id}, take)
+      .run(kLeftovers, {std::int64_t{may_read_all(viewer)}, std::int64_t{viewer.uid}, only->id, boot_id},
+           take)
       .map([&] { return std::move(leftovers); });
 }
 

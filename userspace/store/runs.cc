@@ -79,7 +79,7 @@ Result<std::vector<Run>> list_runs(Database& database, const Viewer& viewer, std
     });
   };
   const auto read = database.run("SELECT run FROM runs WHERE ? OR uid = ? ORDER BY started_at DESC",
-                                 {std::int64_t{viewer.sees_all}, std::int64_t{viewer.uid}}, take);
+                                 {std::int64_t{may_read_all(viewer)}, std::int64_t{viewer.uid}}, take);
   if (!read && runs.size() < limit) return fail(read.error());
   return runs;
 }

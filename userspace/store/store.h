@@ -2,15 +2,10 @@
 
 #include <string>
 
+#include "model/access.h"
 #include "store/database.h"
 
 namespace leakwatch {
-
-// Whose records may be shown.
-struct Viewer {
-  unsigned uid = 0;
-  bool sees_all = true;
-};
 
 // LEAKWATCH_STATE_DIR; else /var/lib/leakwatch for root, and a folder under XDG_STATE_HOME for others.
 std::string default_state_directory();

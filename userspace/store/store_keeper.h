@@ -16,6 +16,7 @@ class StoreKeeper {
   // Fails only for what waiting cannot cure, such as a store from a newer version.
   static Result<StoreKeeper> open(std::string directory, OnFault on_fault);
 
+  const std::string& directory() const { return directory_; }
   Database& database() { return database_; }
 
   // Call it after each piece of work. Returns whether that failed in a way that has now been mended.

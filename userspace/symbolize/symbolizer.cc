@@ -12,8 +12,9 @@ constexpr std::size_t kMaxProcessesDumped = 64;
 
 }  // namespace
 
-Dump dump_stacks(const std::vector<Identity>& processes, Nanos observation, Nanos limit) {
-  WorkerJob job{.observation_seconds = to_seconds(observation)};
+Dump dump_stacks(const DumpRequest& request, Nanos limit) {
+  const std::vector<Identity>& processes = request.processes;
+  WorkerJob job{.viewer = request.viewer, .observation_seconds = to_seconds(request.observation)};
   job.live.assign(processes.begin(), processes.begin() + std::min(processes.size(), kMaxProcessesDumped));
   WorkerOutcome outcome = run_worker(job, limit);
 
@@ -43,13 +44,20 @@ std::vector<std::vector<Frame>> name_samples(const std::vector<SampledProcess>& 
   return frames;
 }
 
-Result<std::optional<python_layout>> inspect_python(const Mapping& mapping, Nanos limit) {
+Result<PythonInspection> inspect_python(const Mapping& mapping, Nanos limit) {
   const WorkerOutcome outcome = run_worker({.python = mapping}, limit);
-  if (outcome.failure) return fail("no Python frames: " + *outcome.failure);
-  if (outcome.answers.empty()) return std::nullopt;
+  if (outcome.failure) return fail(*outcome.failure);
+  if (outcome.answers.empty()) return PythonInspection{};
+  return PythonInspection{outcome.answers.front().python, outcome.answers.front().refusal};
+}
+
+Result<EnvironmentCalls> inspect_libc(const Libc& libc, Nanos limit) {
+  const WorkerOutcome outcome = run_worker({.libc = libc.file.get()}, limit);
+  if (outcome.failure || outcome.answers.empty())
+    return fail(outcome.failure.value_or("the symbolizer gave no answer"));
   const WorkerAnswer& answer = outcome.answers.front();
-  if (answer.stack) return fail(answer.stack->note);
-  return answer.python;
+  if (!answer.libc) return fail(answer.refusal);
+  return *answer.libc;
 }
 
 }  // namespace leakwatch

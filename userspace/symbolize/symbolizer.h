@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "bpf/python_layout.h"
+#include "kernel/libc.h"
 #include "model/result.h"
 #include "model/stack.h"
-#include "symbolize/activity.h"
+#include "model/stack_dump.h"
 #include "symbolize/image.h"
 #include "symbolize/live/process_directory.h"
 
@@ -19,14 +20,9 @@ namespace leakwatch {
 inline constexpr const char* kWorkerCommand = "symbolize";
 [[noreturn]] void worker_main();
 
-struct Dump {
-  std::vector<Stack> stacks;  // in the order of the processes, Python's before native ones
-  std::vector<Activity> activities;
-};
-
 // Every thread's stack, as far as time allows; a stack without frames says what is missing. The
-// processes are first watched for `observation`, then paused until the call returns.
-Dump dump_stacks(const std::vector<Identity>& processes, Nanos observation, Nanos limit);
+// processes are first watched, then paused until the call returns.
+Dump dump_stacks(const DumpRequest& request, Nanos limit);
 
 // The registers and the top of the stack of a thread, at some earlier time.
 struct NativeSample {
@@ -42,7 +38,14 @@ struct SampledProcess {
 // The frames of each sample, in order. Those that time did not allow are empty.
 std::vector<std::vector<Frame>> name_samples(const std::vector<SampledProcess>& processes, Nanos limit);
 
-// The layout of the CPython in a mapped file, with addresses as if that mapping began at 0.
-Result<std::optional<python_layout>> inspect_python(const Mapping& mapping, Nanos limit);
+struct PythonInspection {
+  std::optional<python_layout> layout;  // with addresses as if the mapping began at 0
+  std::string why_not;                  // where it is a CPython that cannot be read
+};
+
+// It fails only if the worker did, so another try may work.
+Result<PythonInspection> inspect_python(const Mapping& mapping, Nanos limit);
+
+Result<EnvironmentCalls> inspect_libc(const Libc& libc, Nanos limit);
 
 }  // namespace leakwatch

@@ -50,19 +50,19 @@ void type_in_filter(TopState& state, const Keystroke& key) {
   reset_cursor(state);
 }
 
-void scroll_close_up(TopState& state, int step) {
+void scroll_detail(TopState& state, int step) {
   const auto& snapshot = state.shown().snapshot;
-  if (!snapshot || !snapshot->close_up || state.list == CloseUpList::all) return;
-  const CloseUp& close_up = *snapshot->close_up;
-  const auto length = state.list == CloseUpList::kept      ? close_up.kept.size()
-                      : state.list == CloseUpList::handles ? close_up.handles.size()
-                                                           : close_up.processes.size();
+  if (!snapshot || !snapshot->detail || state.list == DetailList::all) return;
+  const Detail& detail = *snapshot->detail;
+  const auto length = state.list == DetailList::kept      ? detail.kept.size()
+                      : state.list == DetailList::handles ? detail.handles.size()
+                                                          : detail.processes.size();
   state.list_offset = std::max(std::min(state.list_offset + step, static_cast<int>(length) - 1), 0);
 }
 
 // At the top the cursor follows no row, so that it is on whichever is worst.
 void move_cursor(TopState& state, int step) {
-  if (state.opened) return scroll_close_up(state, step);
+  if (state.opened) return scroll_detail(state, step);
   const auto rows = tree_rows(state);
   if (rows.empty()) return;
   state.cursor_index = std::clamp(cursor_among(rows, state) + step, 0, static_cast<int>(rows.size()) - 1);
@@ -73,7 +73,7 @@ void open_row(TopState& state) {
   const auto row = state.opened ? std::nullopt : row_at_cursor(state);
   if (!row || !row->run) return;
   state.opened = LiveFocus{row->run->id, row->test ? std::optional(row->test->index) : std::nullopt};
-  state.list = CloseUpList::all;
+  state.list = DetailList::all;
   if (state.past) show_past(state);
 }
 
@@ -98,7 +98,7 @@ void toggle_pause(TopState& state) {
   state.held = state.live;
 }
 
-std::optional<Errand> travel(TopState& state, double seconds) {
+std::optional<BackgroundTask> travel(TopState& state, double seconds) {
   if (!state.past && (seconds > 0 || !state.shown().snapshot)) return std::nullopt;
   if (!state.past) state.past = Past{state.shown().snapshot->time};
   const double time = state.past->time += seconds;
@@ -108,7 +108,7 @@ std::optional<Errand> travel(TopState& state, double seconds) {
   }
   show_past(state);
   if (is_loaded(*state.past)) return std::nullopt;
-  return Errand{.kind = Errand::Kind::load_past, .time = time};
+  return BackgroundTask{.kind = BackgroundTask::Kind::load_past, .time = time};
 }
 
 std::string incident_shown(const TopState& state) {
@@ -130,7 +130,7 @@ std::optional<std::string> run_to_act_on(TopState& state) {
   return std::nullopt;
 }
 
-std::optional<Errand> press_special(TopState& state, SpecialKey key, int page_rows) {
+std::optional<BackgroundTask> press_special(TopState& state, SpecialKey key, int page_rows) {
   switch (key) {
     case SpecialKey::up: move_cursor(state, -1); break;
     case SpecialKey::down: move_cursor(state, 1); break;
@@ -144,16 +144,16 @@ std::optional<Errand> press_special(TopState& state, SpecialKey key, int page_ro
     case SpecialKey::escape:
     case SpecialKey::backspace: go_back(state); break;
     case SpecialKey::tab:
-      state.list = cycled(state.list, 1, CloseUpList::processes);
+      state.list = cycled(state.list, 1, DetailList::processes);
       state.list_offset = 0;
       break;
   }
   return std::nullopt;
 }
 
-std::optional<Errand> press_letter(TopState& state, char letter) {
+std::optional<BackgroundTask> press_letter(TopState& state, char letter) {
   switch (letter) {
-    case 'q': return Errand{Errand::Kind::quit};
+    case 'q': return BackgroundTask{BackgroundTask::Kind::quit};
     case 'h':
     case '?': state.prompt = Prompt::help; break;
     case 'k': move_cursor(state, -1); break;
@@ -177,10 +177,11 @@ std::optional<Errand> press_letter(TopState& state, char letter) {
     case 'l': go_live(state); break;
     case '[': return travel(state, -kLongStepSeconds);
     case ']': return travel(state, kLongStepSeconds);
-    case 'i': return Errand{Errand::Kind::earlier_incident, incident_shown(state)};
-    case 'I': return Errand{Errand::Kind::later_incident, incident_shown(state)};
+    case 'i': return BackgroundTask{BackgroundTask::Kind::earlier_incident, incident_shown(state)};
+    case 'I': return BackgroundTask{BackgroundTask::Kind::later_incident, incident_shown(state)};
     case 'd':
-      if (auto run = run_to_act_on(state)) return Errand{Errand::Kind::save_stacks, std::move(*run)};
+      if (auto run = run_to_act_on(state))
+        return BackgroundTask{BackgroundTask::Kind::save_stacks, std::move(*run)};
       break;
     case 'x':
       // The run is fixed now: the rows may change places before the answer.
@@ -194,7 +195,7 @@ std::optional<Errand> press_letter(TopState& state, char letter) {
 
 }  // namespace
 
-std::optional<Errand> press(TopState& state, const Keystroke& key, int page_rows) {
+std::optional<BackgroundTask> press(TopState& state, const Keystroke& key, int page_rows) {
   state.message.clear();
   if (state.prompt == Prompt::filter) {
     type_in_filter(state, key);
@@ -202,7 +203,7 @@ std::optional<Errand> press(TopState& state, const Keystroke& key, int page_rows
   }
   const Prompt answered = std::exchange(state.prompt, Prompt::none);
   if (answered == Prompt::confirm_stop && letter_of(key) == 'y')
-    return Errand{Errand::Kind::stop_run, state.run_to_stop};
+    return BackgroundTask{BackgroundTask::Kind::stop_run, state.run_to_stop};
   if (answered != Prompt::none) return std::nullopt;
   if (const auto* special = std::get_if<SpecialKey>(&key)) return press_special(state, *special, page_rows);
   return press_letter(state, letter_of(key));

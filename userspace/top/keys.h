@@ -12,7 +12,7 @@ enum class SpecialKey { up, down, left, right, page_up, page_down, home, end, en
 using Keystroke = std::variant<SpecialKey, std::string>;
 
 // What a key asks of the world outside the view.
-struct Errand {
+struct BackgroundTask {
   enum class Kind { quit, save_stacks, stop_run, load_past, earlier_incident, later_incident };
 
   Kind kind = Kind::quit;
@@ -21,6 +21,6 @@ struct Errand {
 };
 
 // `page_rows` is how far Page Up and Page Down go.
-std::optional<Errand> press(TopState& state, const Keystroke& key, int page_rows);
+std::optional<BackgroundTask> press(TopState& state, const Keystroke& key, int page_rows);
 
 }  // namespace leakwatch

@@ -11,7 +11,7 @@ constexpr double kPastRateSeconds = 3;
 constexpr int kPastTrailSeconds = 30;
 constexpr std::size_t kPastProcessesShown = 5;
 
-const HostPoint* point_at(const Recording& recording, double time) {
+const HostPoint* point_at(const HostHistory& recording, double time) {
   const auto after = std::ranges::upper_bound(recording.timeline, time, {}, &HostPoint::time);
   if (after == recording.timeline.begin() || time - after[-1].time > kLongestGapSeconds) return nullptr;
   return &after[-1];
@@ -37,12 +37,12 @@ bool was_running(const TestSpan& test, double time) {
   return test.time <= time && time <= test.time + test.seconds;
 }
 
-TestNow test_then(const Recording& recording, int index, double time) {
+TestNow test_then(const HostHistory& recording, int index, double time) {
   const TestSpan& test = recording.tests[index];
   return {{test.peak_bytes}, index, test.name, std::min(time - test.time, test.seconds)};
 }
 
-RunNow run_then(const Recording& recording, const Holder& holder, const Gauges& gauges, double time) {
+RunNow run_then(const HostHistory& recording, const Holder& holder, const Gauges& gauges, double time) {
   RunNow run{gauges, holder.run.value_or(""), holder.label, holder.uid.value_or(0), holder.job};
   WorkerNow all;
   for (int index = 0; index < std::ssize(recording.tests); ++index) {
@@ -56,22 +56,22 @@ RunNow run_then(const Recording& recording, const Holder& holder, const Gauges& 
   return run;
 }
 
-std::optional<CloseUp> close_up_then(const Recording& recording, const LiveFocus& focus, double time) {
+std::optional<Detail> detail_then(const HostHistory& recording, const LiveFocus& focus, double time) {
   if (focus.test && *focus.test >= std::ssize(recording.tests)) return std::nullopt;
-  CloseUp close_up{focus};
-  if (focus.test) close_up.test = test_then(recording, *focus.test, time);
+  Detail detail{focus};
+  if (focus.test) detail.test = test_then(recording, *focus.test, time);
   for (const HostPoint& point : recording.timeline) {
     for (const Share& share : point.shares) {
       if (point.time <= time && recording.holders[share.holder].run == focus.run)
-        close_up.timeline.push_back({point.time, share.bytes, share.handles});
+        detail.timeline.push_back({point.time, share.bytes, share.handles});
     }
   }
   for (const TestSpan& test : recording.tests) {
     if (test.run == focus.run && test.kept_bytes >= kMiB && test.time + test.seconds < time)
-      close_up.kept.push_back({test.name, test.kept_bytes});
+      detail.kept.push_back({test.name, test.kept_bytes});
   }
-  std::ranges::stable_sort(close_up.kept, std::greater(), &KeptNow::bytes);
-  return close_up;
+  std::ranges::stable_sort(detail.kept, std::greater(), &KeptNow::bytes);
+  return detail;
 }
 
 // The last alert up to then.
@@ -106,7 +106,7 @@ HostNow host_of_past(const TopState& state) {
 
 bool is_loaded(const Past& past) { return past.loaded_from <= past.time && past.time <= past.loaded_to; }
 
-std::optional<LiveSnapshot> snapshot_at(const Recording& recording, double time, const HostNow& host) {
+std::optional<LiveSnapshot> snapshot_at(const HostHistory& recording, double time, const HostNow& host) {
   const HostPoint* point = point_at(recording, time);
   if (!point) return std::nullopt;
   const HostPoint* earlier = point_at(recording, point->time - kPastRateSeconds);
@@ -147,7 +147,7 @@ void show_past(TopState& state) {
   }
   if (scene.snapshot && past.incident) scene.snapshot->alerts = alerts_then(*past.incident, past.time);
   if (scene.snapshot && state.opened)
-    scene.snapshot->close_up = close_up_then(past.recording, *state.opened, past.time);
+    scene.snapshot->detail = detail_then(past.recording, *state.opened, past.time);
   state.held = std::move(scene);
 }
 

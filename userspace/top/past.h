@@ -13,7 +13,7 @@ bool is_loaded(const Past& past);
 
 // Absent if nothing was recorded then. The history holds no test's memory over time, so a test has its peak.
 // `host` gives what the history lacks: the name and the sizes.
-std::optional<LiveSnapshot> snapshot_at(const Recording& recording, double time, const HostNow& host);
+std::optional<LiveSnapshot> snapshot_at(const HostHistory& recording, double time, const HostNow& host);
 
 // Makes `state.past` the scene that is shown.
 void show_past(TopState& state);

@@ -70,7 +70,7 @@ const char* why_there_is_no_snapshot(const TopState& state) {
 
 void paint_body(Canvas& canvas, const TopState& state, int height) {
   if (state.prompt == Prompt::help) return paint_help(canvas, height);
-  if (state.shown().snapshot) return (state.opened ? paint_close_up : paint_table)(canvas, state, height);
+  if (state.shown().snapshot) return (state.opened ? paint_detail : paint_table)(canvas, state, height);
   canvas.line();
   canvas.line().text(why_there_is_no_snapshot(state), TerminalStyle::accent);
 }

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "kernel/machine.h"
-#include "top/errands.h"
+#include "top/background_tasks.h"
 #include "top/feed.h"
 #include "top/terminal.h"
 
@@ -15,17 +15,17 @@ namespace leakwatch {
 namespace {
 
 constexpr int kIdlePollMs = 1000;
-constexpr int kErrandPollMs = 50;
+constexpr int kBackgroundTaskPollMs = 50;
 constexpr int kRowsAroundTable = 8;
 
-// Does errands off the screen's thread, one at a time. Of those asked for meanwhile, the last waits its turn.
-class ErrandRunner {
+// Does tasks off the screen's thread, one at a time. Of those asked for meanwhile, the last waits its turn.
+class BackgroundTaskRunner {
  public:
-  explicit ErrandRunner(std::string socket_path) : socket_path_(std::move(socket_path)) {}
+  explicit BackgroundTaskRunner(std::string socket_path) : socket_path_(std::move(socket_path)) {}
 
-  void ask(Errand errand, TopState& state) {
-    if (errand.kind == Errand::Kind::save_stacks) state.message = "Reading stacks...";
-    next_ = std::move(errand);
+  void ask(BackgroundTask task, TopState& state) {
+    if (task.kind == BackgroundTask::Kind::save_stacks) state.message = "Reading stacks...";
+    next_ = std::move(task);
   }
 
   bool is_busy() const { return outcome_.valid(); }
@@ -34,7 +34,7 @@ class ErrandRunner {
     if (is_busy() && outcome_.wait_for(0s) == std::future_status::ready) apply(outcome_.get(), state);
     if (is_busy() || !next_) return;
     std::packaged_task task(
-        [errand = *std::exchange(next_, {}), path = socket_path_] { return run_errand(errand, path); });
+        [task = *std::exchange(next_, {}), path = socket_path_] { return run_background_task(task, path); });
     outcome_ = task.get_future();
     std::thread(std::move(task)).detach();  // quitting must not wait for an agent that is stuck
   }
@@ -48,15 +48,15 @@ class ErrandRunner {
 
   std::string socket_path_;
   std::future<Result<StateChange>> outcome_;
-  std::optional<Errand> next_;
+  std::optional<BackgroundTask> next_;
 };
 
 // Returns false once a key has asked to quit.
-bool take_keys(Terminal& terminal, TopState& state, ErrandRunner& errands) {
+bool take_keys(Terminal& terminal, TopState& state, BackgroundTaskRunner& tasks) {
   while (const auto key = terminal.take_key()) {
-    const auto errand = press(state, *key, std::max(terminal.size().rows - kRowsAroundTable, 1));
-    if (errand && errand->kind == Errand::Kind::quit) return false;
-    if (errand) errands.ask(*errand, state);
+    const auto task = press(state, *key, std::max(terminal.size().rows - kRowsAroundTable, 1));
+    if (task && task->kind == BackgroundTask::Kind::quit) return false;
+    if (task) tasks.ask(*task, state);
   }
   return true;
 }
@@ -68,20 +68,20 @@ Result<int> run_live_view(TopState state, const TopOptions& options) {
   if (!opened) return fail(opened.error());
   Terminal& terminal = **opened;
   SnapshotFeed feed(options.socket_path);
-  ErrandRunner errands(options.socket_path);
+  BackgroundTaskRunner tasks(options.socket_path);
   while (true) {
     feed.on_tick(state, monotonic_now());
-    errands.advance(state);
+    tasks.advance(state);
     terminal.draw(paint_screen(state, terminal.size(), options.unicode));
 
     std::array<pollfd, 3> watched{
         {{STDIN_FILENO, POLLIN}, {terminal.signals_fd(), POLLIN}, {feed.fd(), POLLIN}}};
     const auto& [keys, signals, agent] = watched;
-    poll(watched.data(), watched.size(), errands.is_busy() ? kErrandPollMs : kIdlePollMs);
+    poll(watched.data(), watched.size(), tasks.is_busy() ? kBackgroundTaskPollMs : kIdlePollMs);
     if (keys.revents & (POLLHUP | POLLERR | POLLNVAL)) return 0;
     if (const auto signal = signals.revents ? terminal.take_signal() : std::nullopt) return 128 + *signal;
     // Keys first: they were meant for the rows that are on the screen.
-    if (keys.revents && !take_keys(terminal, state, errands)) return 0;
+    if (keys.revents && !take_keys(terminal, state, tasks)) return 0;
     if (agent.revents) feed.on_readable(state, monotonic_now());
   }
 }

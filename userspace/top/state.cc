@@ -41,10 +41,10 @@ const std::vector<Bytes>& Trails::of(const std::string& row_key) const {
 void take_snapshot(TopState& state, LiveSnapshot snapshot) {
   state.link_trouble.clear();
   state.live.trails.observe(snapshot);
-  // What is opened during a pause has no close-up yet, and gets the first that comes.
+  // What is opened during a pause has no detail view yet, and gets the first that comes.
   if (state.held && state.held->snapshot && !state.past && state.opened) {
-    std::optional<CloseUp>& held = state.held->snapshot->close_up;
-    if (!held || held->focus != *state.opened) held = snapshot.close_up;
+    std::optional<Detail>& held = state.held->snapshot->detail;
+    if (!held || held->focus != *state.opened) held = snapshot.detail;
   }
   if (state.opened && !state.held && !find_run(snapshot, state.opened->run)) {
     state.message = fmt::format("The run has ended: leakwatch report {}", state.opened->run);

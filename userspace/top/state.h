@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
+#include "model/host_history.h"
 #include "model/live.h"
-#include "model/recording.h"
 
 // All that the live view knows. Keys and snapshots change it, and the screen is a function of it.
 namespace leakwatch {
@@ -35,12 +35,12 @@ struct Past {
   double time = 0;
   double loaded_from = 0;
   double loaded_to = 0;
-  Recording recording;
+  HostHistory recording;
   std::optional<Incident> incident;
 };
 
 enum class Prompt { none, filter, confirm_stop, help };
-enum class CloseUpList { all, kept, handles, processes };
+enum class DetailList { all, kept, handles, processes };
 
 struct TopState {
   Scene live;
@@ -58,7 +58,7 @@ struct TopState {
   int cursor_index = 0;
 
   std::optional<LiveFocus> opened;
-  CloseUpList list = CloseUpList::all;
+  DetailList list = DetailList::all;
   int list_offset = 0;
 
   Prompt prompt = Prompt::none;

@@ -66,8 +66,11 @@ Result<> Connection::take_notices() {
 Result<std::optional<Message>> Connection::next_answer() {
   while (true) {
     auto message = take_message(received_, kLargestReply);
-    if (!message || !*message || (*message)->kind != MessageKind::notice) return message;
-    if (on_notice_) on_notice_((*message)->body);
+    if (!message || !*message) return message;
+    const MessageKind kind = (*message)->kind;
+    if (kind != MessageKind::notice && kind != MessageKind::recording) return message;
+    if (const OnNotice& handler = kind == MessageKind::notice ? on_notice_ : on_recording_)
+      handler((*message)->body);
   }
 }
 

@@ -32,6 +32,7 @@ class Connection {
   Result<> take_notices();
 
   void on_notice(OnNotice handler) { on_notice_ = std::move(handler); }
+  void on_recording(OnNotice handler) { on_recording_ = std::move(handler); }
   int fd() const { return socket_.get(); }
 
  private:
@@ -41,6 +42,7 @@ class Connection {
   Fd socket_;
   std::string received_;
   OnNotice on_notice_;
+  OnNotice on_recording_;
 };
 
 }  // namespace leakwatch

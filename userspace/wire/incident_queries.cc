@@ -27,7 +27,7 @@ Result<std::string> answer_recording(Database& database, const Viewer& viewer, c
   const auto to = arguments.at("to").get<double>();
   if (to - from > kLongestRecordingSeconds)
     return fail("at most an hour of the recording can be read at once");
-  return load_recording(database, viewer, from, to).map([](const Recording& recording) {
+  return load_host_history(database, viewer, from, to).map([](const HostHistory& recording) {
     return dump(recording);
   });
 }

@@ -21,7 +21,7 @@ std::string message_header(MessageKind kind, std::size_t body_bytes) {
 
 Result<std::optional<Message>> take_message(std::string& received, Bytes limit_bytes) {
   if (received.size() < kHeaderBytes) return std::nullopt;
-  if (!contains("qren", std::string_view(received).substr(0, 1)))
+  if (!contains("qrend", std::string_view(received).substr(0, 1)))
     return fail("the message is not leakwatch's");
   Bytes body_bytes = 0;
   for (std::size_t i = kHeaderBytes - 1; i > 0; --i)

@@ -8,14 +8,15 @@
 #include "model/units.h"
 
 // On the agent's socket, a message is its kind in one byte, its length in four (little-endian), and
-// its body. A client sends one request at a time. Notices may come at any time.
+// its body. A client sends one request at a time. Notices and pieces of a recording may come at any time.
 namespace leakwatch {
 
 enum class MessageKind : char {
   request = 'q',  // JSON: {"op": …, and its arguments}
   reply = 'r',
-  error = 'e',   // JSON: {"message": …, "hint": …}
-  notice = 'n',  // a line for the client's user
+  error = 'e',      // JSON: {"message": …, "hint": …}
+  notice = 'n',     // a line for the client's user
+  recording = 'd',  // the next piece of a run's recording
 };
 
 struct Message {

@@ -71,7 +71,7 @@ Result<std::string> ask_store(std::string_view op, const Json& arguments) {
   const auto query = std::ranges::find(kQueries, op, &Query::op);
   if (query == kQueries.end()) return fail("only a running agent can answer that");
   return open_store_to_read(default_state_directory()).and_then([&](Database database) {
-    return answer_query(*query, database, Viewer{}, arguments);
+    return answer_query(*query, database, kAdmin, arguments);
   });
 }
 

@@ -6,6 +6,8 @@
 
 namespace leakwatch {
 
-LEAKWATCH_DEFINE_JSON(WatchRequest, command, directory, job, settings);
+LEAKWATCH_DEFINE_JSON(WatchRequest, command, directory, job, settings, record, can_resume);
+LEAKWATCH_DEFINE_JSON(RunTicket, run, root_pid, started_at);
+LEAKWATCH_DEFINE_JSON(ResumeRequest, ticket, watch);
 
 }  // namespace leakwatch

@@ -115,14 +115,14 @@ TEST_CASE("limits: a refused fork is put down to the limit that is full") {
   root.write("/sys/fs/cgroup/ci/job/pids.max", "500\n");
   root.write("/sys/fs/cgroup/ci/job/pids.current", "100\n");
   const LimitReader limits(root.path());
-  CHECK(limits.fork_limit(7)->kind == LimitKind::user_processes);
+  CHECK(limits.limit_on(LimitedResource::tasks, {7})->kind == LimitKind::user_processes);
 
   root.write("/proc/sys/kernel/threads-max", "700\n");
-  CHECK(limits.fork_limit(7)->kind == LimitKind::host_threads);
+  CHECK(limits.limit_on(LimitedResource::tasks, {7})->kind == LimitKind::host_threads);
 
   root.write("/sys/fs/cgroup/ci/pids.max", "600\n");
   root.write("/sys/fs/cgroup/ci/pids.current", "600\n");
-  CHECK(limits.fork_limit(7)->cgroup == "/ci");
+  CHECK(limits.limit_on(LimitedResource::tasks, {7})->cgroup == "/ci");
 }
 
 TEST_CASE("a figure that is too large to be real is capped before any sum") {

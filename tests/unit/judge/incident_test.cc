@@ -4,7 +4,7 @@
 
 #include "judge/incident/open_incident.h"
 #include "judge/incident/privacy.h"
-#include "judge/incident/reel.h"
+#include "judge/incident/timeline_buffer.h"
 
 namespace leakwatch {
 namespace {
@@ -68,15 +68,15 @@ TEST_CASE("shares add up to what is used, whether too little or too much is clai
   }
 }
 
-TEST_CASE("reel: a point a second, and ten a second around an event") {
-  Reel reel;
-  Splicer splicer;
+TEST_CASE("buffer: a point a second, and ten a second around an event") {
+  TimelineBuffer buffer;
+  HistoryMerger merger;
   for (int tick = 0; tick < 3000; ++tick) {
-    reel.add(HostFrame{{.time = tick / 10.0}, {{{.label = tick < 5 ? "early" : "rest"}, tick}}});
-    if (tick == 1000) reel.mark_event(100);
-    if (tick % 70 == 69) splicer.add(reel.take(), 5000, 0, 1e9);
+    buffer.add(HostFrame{{.time = tick / 10.0}, {{{.label = tick < 5 ? "early" : "rest"}, tick}}});
+    if (tick == 1000) buffer.mark_event(100);
+    if (tick % 70 == 69) merger.add(buffer.take(), 5000, 0, 1e9);
   }
-  const Recording whole = std::move(splicer).finish();
+  const HostHistory whole = std::move(merger).finish();
   const auto points_in = [&](double from, double to) {
     return std::ranges::count_if(
         whole.timeline, [&](const HostPoint& p) { return p.time >= 5000 + from && p.time < 5000 + to; });
@@ -89,34 +89,34 @@ TEST_CASE("reel: a point a second, and ten a second around an event") {
   CHECK(whole.holders.size() == 2);
 }
 
-TEST_CASE("reel: a flood of quick tests does not push out the ones that matter") {
-  Reel reel;
-  reel.add(TestSpan{.name = "large", .finished = true, .peak_bytes = kGiB});
-  reel.add(TestSpan{.name = "running"});
+TEST_CASE("buffer: a flood of quick tests does not push out the ones that matter") {
+  TimelineBuffer buffer;
+  buffer.add(TestSpan{.name = "large", .finished = true, .peak_bytes = kGiB});
+  buffer.add(TestSpan{.name = "running"});
   for (int i = 0; i < 5000; ++i)
-    reel.add(TestSpan{.name = "quick", .time = i * 0.01, .seconds = 0.01, .finished = true});
-  const auto tests = reel.take().tests;
+    buffer.add(TestSpan{.name = "quick", .time = i * 0.01, .seconds = 0.01, .finished = true});
+  const auto tests = buffer.take().tests;
   CHECK(tests.size() == 256);
   CHECK(std::ranges::count(tests, "quick", &TestSpan::name) == 254);
 }
 
 TEST_CASE("splice: a test is listed once, as it was last seen") {
-  Splicer splicer;
-  splicer.add({.tests = {{.name = "a", .time = 1, .seconds = 2}, {.name = "old", .time = -9, .seconds = 1}}},
-              10, 5, 99);
-  splicer.add({.tests = {{.name = "a", .time = 1, .seconds = 7, .finished = true}}}, 10, 5, 99);
-  const auto tests = std::move(splicer).finish().tests;
+  HistoryMerger merger;
+  merger.add({.tests = {{.name = "a", .time = 1, .seconds = 2}, {.name = "old", .time = -9, .seconds = 1}}},
+             10, 5, 99);
+  merger.add({.tests = {{.name = "a", .time = 1, .seconds = 7, .finished = true}}}, 10, 5, 99);
+  const auto tests = std::move(merger).finish().tests;
   REQUIRE(tests.size() == 1);
   CHECK(tests[0].time == 11);
   CHECK(tests[0].finished);
 }
 
 TEST_CASE("splice: a long timeline is thinned, but keeps its peak") {
-  Splicer splicer;
+  HistoryMerger merger;
   for (int i = 0; i < 45'000; ++i)
-    splicer.add(HostPoint{.time = i * 0.1, .available_bytes = i == 777 ? 1 : 100 + i % 7});
-  const auto timeline = std::move(splicer).finish().timeline;
-  CHECK(timeline.size() <= Splicer::kMaxPoints);
+    merger.add(HostPoint{.time = i * 0.1, .available_bytes = i == 777 ? 1 : 100 + i % 7});
+  const auto timeline = std::move(merger).finish().timeline;
+  CHECK(timeline.size() <= HistoryMerger::kMaxPoints);
   CHECK(std::ranges::min(timeline, {}, &HostPoint::available_bytes).available_bytes == 1);
 }
 
@@ -147,9 +147,9 @@ IncidentRecord record_of_two_users() {
 }
 
 std::optional<IncidentRecord> record_for(const IncidentRecord& record, unsigned uid) {
-  const auto incident = as_seen_by(record.incident, uid);
+  const auto incident = as_seen_by(record.incident, viewer_for(uid, 0));
   if (!incident) return std::nullopt;
-  const Recording seen = as_seen_by(Recording{record.holders, record.timeline, record.tests}, uid);
+  const HostHistory seen = as_seen_by(HostHistory{record.holders, record.timeline, record.tests}, viewer_for(uid, 0));
   return IncidentRecord{*incident, seen.holders, seen.timeline, seen.tests};
 }
 

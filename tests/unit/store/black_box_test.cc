@@ -28,7 +28,7 @@ StoredIncident incident_at(double time, std::optional<double> until = std::nullo
 }
 
 std::vector<double> times_of_latest(Database& database) {
-  const IncidentRecord record = load_incident(database, {}, "").value();
+  const IncidentRecord record = load_incident(database, kAdmin, "").value();
   std::vector<double> times;
   times.reserve(record.timeline.size());
   for (const HostPoint& point : record.timeline) times.push_back(point.time - kBootEpoch);
@@ -58,7 +58,7 @@ TEST_CASE("black box: only an unclean end of this host's service is a host_down"
     if (signs_off) REQUIRE(sign_off(database, before));
     REQUIRE(recover_black_box(database, after));
     REQUIRE(recover_black_box(database, after));
-    return list_incidents(database, {})->size();
+    return list_incidents(database, kAdmin)->size();
   };
   CHECK(downs_after(kFirstBoot, false, kSecondBoot) == 1);
   CHECK(downs_after(kFirstBoot, true, kSecondBoot) == 0);
@@ -72,12 +72,12 @@ TEST_CASE("black box: the incident that was open becomes the host_down") {
   record_point(database, kFirstBoot, 70, kBootEpoch, {incident_at(60)});
   REQUIRE(recover_black_box(database, kSecondBoot));
   record_point(database, kSecondBoot, 65);
-  const auto all = list_incidents(database, {}).value();
+  const auto all = list_incidents(database, kAdmin).value();
   REQUIRE(all.size() == 1);
   CHECK(all[0].kind == IncidentKind::host_down);
   CHECK(all[0].ended_at == kBootEpoch + 70);
   CHECK(times_of_latest(database) == std::vector<double>{70});
-  CHECK(load_recording(database, {}, kBootEpoch + 60, kBootEpoch + 68)->timeline.size() == 1);
+  CHECK(load_host_history(database, kAdmin, kBootEpoch + 60, kBootEpoch + 68)->timeline.size() == 1);
 }
 
 }  // namespace

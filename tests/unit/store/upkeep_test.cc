@@ -32,7 +32,7 @@ struct KeptStore {
   }
   std::string ids() {
     std::string all;
-    const std::vector<Run> runs = list_runs(database(), {}, 100).value();
+    const std::vector<Run> runs = list_runs(database(), kAdmin, 100).value();
     for (const Run& run : runs) all += run.id;
     return all;
   }

@@ -46,13 +46,13 @@ inline std::string screen_of(const TopState& state, ScreenSize size = {}, bool u
   return plain_text(paint_screen(state, size, unicode));
 }
 
-inline std::optional<Errand> type(TopState& state, std::string_view letters) {
-  std::optional<Errand> last;
+inline std::optional<BackgroundTask> type(TopState& state, std::string_view letters) {
+  std::optional<BackgroundTask> last;
   for (const char letter : letters) last = press(state, std::string(1, letter), 10);
   return last;
 }
 
-inline std::optional<Errand> type(TopState& state, SpecialKey key) { return press(state, key, 10); }
+inline std::optional<BackgroundTask> type(TopState& state, SpecialKey key) { return press(state, key, 10); }
 
 // Whether both are there, and in this order.
 inline bool comes_before(std::string_view text, std::string_view first, std::string_view second) {

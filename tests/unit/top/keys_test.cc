@@ -75,10 +75,10 @@ TEST_CASE("only y stops a run, and it is the run that was asked about") {
   overtaken.runs[0].bytes_per_second = kGiB;
   take_snapshot(state, overtaken);
   CHECK(contains(screen_of(state), "Stop run bbbb, pytest -n2? y/N"));
-  const auto errand = type(state, "y");
-  REQUIRE(errand);
-  CHECK(errand->kind == Errand::Kind::stop_run);
-  CHECK(errand->subject == "bbbb");
+  const auto task = type(state, "y");
+  REQUIRE(task);
+  CHECK(task->kind == BackgroundTask::Kind::stop_run);
+  CHECK(task->subject == "bbbb");
 }
 
 TEST_CASE("what is no run cannot be stopped") {

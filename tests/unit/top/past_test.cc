@@ -39,7 +39,7 @@ TEST_CASE("an incident opens at its worst moment, and keys step from there") {
   CHECK(contains(screen_of(state), "test_first"));
   CHECK_FALSE(contains(screen_of(state), "test_second"));
   CHECK_FALSE(contains(screen_of(state), "it will swap"));
-  CHECK(type(state, "[").value().kind == Errand::Kind::load_past);
+  CHECK(type(state, "[").value().kind == BackgroundTask::Kind::load_past);
   type(state, "l");
   CHECK(contains(screen_of(state), "test_reconnect"));
 }
@@ -63,7 +63,7 @@ TEST_CASE("a run in the past can be opened, and not stopped") {
 
 TEST_CASE("a gap in the history is not filled with older figures") {
   const IncidentRecord record = minute_of_growth();
-  const Recording recording{record.holders, record.timeline, record.tests};
+  const HostHistory recording{record.holders, record.timeline, record.tests};
   CHECK_FALSE(snapshot_at(recording, kBegan - 1, {}));
   CHECK_FALSE(snapshot_at(recording, kBegan + 600, {}));
   CHECK(snapshot_at(recording, kBegan + 5, {}).value().host.total_bytes == kGiB);

@@ -105,8 +105,8 @@ TEST_CASE("whatever the names, keys and size, the screen fits and holds no escap
     snapshot.alerts = {{.message = name}};
     snapshot.runs.push_back(run_of("cccc", name, {test_growing(0, name, kGiB, kGiB)}));
     snapshot.runs.back().job.name = name;
-    snapshot.close_up = {{"cccc"}, {},          false,          {{0, 0, 0}, {9, kGiB, 7}},
-                         {{name}}, {{name, 3}}, {{{}, 7, name}}};
+    snapshot.detail = {{"cccc"}, {},          false,          {{0, 0, 0}, {9, kGiB, 7}},
+                       {{name}}, {{name, 3}}, {{{}, 7, name}}};
     TopState state = state_showing(snapshot);
 
     const ScreenSize size{*rc::gen::inRange(1, 220), *rc::gen::inRange(1, 60)};

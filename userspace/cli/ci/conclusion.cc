@@ -37,10 +37,12 @@ void add_conclusion_flags(CLI::App& command, ConclusionOptions& options) {
                    "On GitHub Actions, write no step summary or annotations");
 }
 
-Result<Conclusion> Conclusion::prepare(ConclusionOptions options) {
-  for (const auto& [format, path] : options.outputs) {
-    if (const auto writable = check_writable(path); !writable) return fail(writable.error());
-  }
+Result<Conclusion> Conclusion::prepare(ConclusionOptions options,
+                                       std::map<std::string, std::string> other_files) {
+  std::erase_if(other_files, [](const auto& entry) { return entry.second.empty(); });
+  for (const auto& [format, path] : options.outputs) other_files[fmt::format("--{}", name_of(format))] = path;
+  if (const auto usable = check_output_files(other_files); !usable) return fail(usable.error());
+
   Conclusion conclusion;
   if (options.baseline) {
     auto baseline = read_report(*options.baseline);
@@ -75,6 +77,7 @@ int Conclusion::draw(const Report& report, int command_status) const {
 
   print_to_stderr(
       run_summary(judged, wants_colour(STDERR_FILENO), as_text({.blocks = standing}), document.badge));
+  bool all_written = true;
   for (const auto& [format, path] : options_.outputs) {
     // JSON is the record, and may be the next baseline, so it has every finding as it is.
     const auto content = format == Format::markdown
@@ -83,12 +86,13 @@ int Conclusion::draw(const Report& report, int command_status) const {
     const auto written =
         content.and_then([&path = path](const std::string& text) { return deliver(path, text); });
     if (!written) print_error(written.error());
+    all_written = all_written && written;
   }
   if (!options_.no_github) tell_github(judged, document, options_.gate.fail_on.value_or(Severity::fatal));
 
   const GateResult gate = apply_gate(options_.gate, judged, command_status);
   if (!gate.reason.empty()) print_notice(gate.reason);
-  return gate.status;
+  return gate.status == 0 && !all_written ? kStatusCannotWatch : gate.status;
 }
 
 }  // namespace leakwatch

@@ -23,14 +23,17 @@ void add_conclusion_flags(CLI::App& command, ConclusionOptions& options);
 class Conclusion {
  public:
   // Finds what is wrong with the options now, before a suite has spent any time.
-  static Result<Conclusion> prepare(ConclusionOptions options);
+  // `other_files` are what the command writes besides, by flag.
+  static Result<Conclusion> prepare(ConclusionOptions options,
+                                    std::map<std::string, std::string> other_files = {});
 
   // Returns the exit status.
   int draw(const Report& report, int command_status) const;
 
   // The summary and the gate do without them.
   bool needs_tests() const;
-  bool has_gate() const { return options_.gate.fail_on.has_value(); }
+  // A gate or a file does not do without the report.
+  bool needs_report() const { return options_.gate.fail_on || !options_.outputs.empty(); }
 
  private:
   ConclusionOptions options_;

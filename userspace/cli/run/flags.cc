@@ -62,6 +62,8 @@ Command run_command(CLI::App& app, std::vector<std::string> words_from_separator
   add_conclusion_flags(command, options->conclusion);
   add_guard_flags(command, options->guards);
   add_confirm_flags(command, *options);
+  command.add_option("--record", options->record, "Also write the run's events, for `leakwatch replay`")
+      ->type_name("FILE");
   command.add_flag("--no-inject", options->no_inject, "Leave the environment alone: no adapter is loaded");
   command.add_flag("--sudo", options->sudo, "Start the watcher through sudo; the command still runs as you");
   command.footer(

@@ -70,12 +70,13 @@ Result<> Suite::release() {
   return {};
 }
 
-int Suite::wait(int agent_fd, const std::function<bool()>& on_agent) {
-  std::array<pollfd, 2> sources{{{relay_.fd(), POLLIN}, {agent_fd, POLLIN}}};
+int Suite::wait(AgentLink& agent) {
   int status = 0;
   while (waitpid(pid_, &status, WNOHANG) == 0) {
-    if (poll(sources.data(), sources.size(), -1) < 0) continue;
-    if (sources[1].revents && !on_agent()) sources[1].fd = -1;
+    std::array<pollfd, 2> sources{{{relay_.fd(), POLLIN}, {agent.fd(), POLLIN}}};
+    const int ready =
+        poll(sources.data(), sources.size(), static_cast<int>(agent.patience().value_or(-1ms) / 1ms));
+    if (ready == 0 || sources[1].revents) agent.attend();
     relay_.relay_to(pid_);
   }
   pid_ = -1;

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "cli/run/agent_link.h"
 #include "cli/run/signal_relay.h"
 #include "runners/injection.h"
-#include "wire/connection.h"
 
 namespace leakwatch {
 
@@ -23,9 +23,8 @@ class Suite {
   // Lets it execute the command. The error's code says why it could not.
   Result<> release();
 
-  // Relays signals until it ends, and returns its status as a shell would. `on_agent` is called when
-  // `agent_fd` is readable, and returns whether to go on listening.
-  int wait(int agent_fd, const std::function<bool()>& on_agent);
+  // Relays signals and attends to the agent until it ends, and returns its status as a shell would.
+  int wait(AgentLink& agent);
 
  private:
   [[noreturn]] void become_command(int agent, const std::string& socket_path, int channel);

@@ -35,35 +35,27 @@ Result<WatchRequest> prepare_request(const RunOptions& options) {
   });
 }
 
-// Where the suite ran but its report is missing, only a gate may turn a pass into a failure.
+// Where the suite ran but its report is missing, a pass fails only if a gate or a file needed that.
 int status_without_report(const Conclusion& conclusion, const Error& error, int command_status) {
   print_error({"there is no report: " + error.message, error.hint});
-  return command_status == 0 && conclusion.has_gate() ? kStatusCannotWatch : command_status;
+  return command_status == 0 && conclusion.needs_report() ? kStatusCannotWatch : command_status;
 }
 
-Result<int> watch_through(const std::string& socket_path, Suite& suite, const WatchRequest& request,
-                          const Conclusion& conclusion) {
-  auto agent = suite.fork_and_connect(socket_path);
-  if (!agent) return fail(agent.error());
-  agent->on_notice(print_notice);
-  if (const auto accepted = agent->ask("watch", request); !accepted) return fail(accepted.error());
-
+Result<int> run_watched(Suite& suite, AgentLink& agent, const Conclusion& conclusion,
+                        const RecordingFile* recording) {
   const Result<> started = suite.release();
-  const int status = suite.wait(agent->fd(), [&] {
-    const bool listening = agent->take_notices().has_value();
-    if (!listening) print_notice("the agent has gone; the command goes on");
-    return listening;
-  });
+  const int status = suite.wait(agent);
   if (!started) {
     print_error(started.error());
-    (void)agent->ask("cancel", Json::object());
+    agent.cancel();
     return status;
   }
-  const auto report =
-      agent->ask("finish", {{"exit_status", status}, {"with_tests", conclusion.needs_tests()}})
-          .and_then(parse_report);
-  return report ? conclusion.draw(*report, status)
-                : status_without_report(conclusion, report.error(), status);
+  const auto report = agent.finish(status, conclusion.needs_tests()).and_then(parse_report);
+  const int result =
+      report ? conclusion.draw(*report, status) : status_without_report(conclusion, report.error(), status);
+  const Result<> recorded = recording ? recording->check_complete() : Result<>();
+  if (!recorded) print_error(recorded.error());
+  return recorded || result != 0 ? result : kStatusCannotWatch;
 }
 
 }  // namespace
@@ -72,7 +64,7 @@ Result<int> watch_command(const RunOptions& options) {
   const bool ignored_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
   const auto request = prepare_request(options);
   if (!request) return fail(request.error());
-  const auto conclusion = Conclusion::prepare(options.conclusion);
+  const auto conclusion = Conclusion::prepare(options.conclusion, {{"--record", options.record}});
   if (!conclusion) return fail(conclusion.error());
 
   const Guards& guards = request->settings.guards;
@@ -95,9 +87,21 @@ Result<int> watch_command(const RunOptions& options) {
   if (!own_agent) return fail(own_agent.error());
   if (!has_service && !*own_agent) return kStatusCannotWatch;
 
+  std::optional<RecordingFile> recording;
+  if (!options.record.empty()) {
+    auto created = RecordingFile::create(options.record);
+    if (!created) return fail(created.error());
+    recording = std::move(*created);
+  }
+  RecordingFile* const file = recording ? &*recording : nullptr;
+
+  const std::string service_path = has_service ? default_socket_path() : "";
   Suite suite(options.command, std::move(*variables), ignored_children);
-  return watch_through(has_service ? default_socket_path() : (*own_agent)->socket_path(), suite, *request,
-                       *conclusion);
+  return suite.fork_and_connect(has_service ? service_path : (*own_agent)->socket_path())
+      .and_then([&](Connection connection) {
+        return AgentLink::watch(std::move(connection), service_path, *request, file);
+      })
+      .and_then([&](AgentLink agent) { return run_watched(suite, agent, *conclusion, file); });
 }
 
 }  // namespace leakwatch

@@ -14,6 +14,7 @@ struct RunOptions {
   Guards guards;
   bool confirm = false;
   std::optional<double> confirm_seconds;
+  std::string record;  // the recording's path, if one is wanted
   bool no_inject = false;
   bool sudo = false;
 };

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "judge/incident/splice.h"
+#include "judge/incident/history_merger.h"
 
 namespace leakwatch {
 namespace {
 
-void conceal_if_foreign(Party& party, unsigned uid) {
-  if (party.uid == uid) return;
+void conceal_if_foreign(Party& party, const Viewer& viewer) {
+  if (is_allowed(viewer, Action::read, party.uid)) return;
   party = {.command = "another user's process",
            .bytes = party.bytes,
            .bytes_per_second = party.bytes_per_second,
@@ -17,17 +17,17 @@ void conceal_if_foreign(Party& party, unsigned uid) {
            .killed_by = party.killed_by};
 }
 
-bool involves_user(const Incident& incident, unsigned uid) {
-  const auto own = [&](const Party& party) { return party.uid == uid; };
+bool involves_user(const Incident& incident, const Viewer& viewer) {
+  const auto own = [&](const Party& party) { return is_allowed(viewer, Action::read, party.uid); };
   return std::ranges::any_of(incident.culprits, own) || std::ranges::any_of(incident.victims, own);
 }
 
 // Everyone else's rows become one.
-void fold_foreign_holders(Recording& record, unsigned uid) {
-  Splicer visible;
+void fold_foreign_holders(HostHistory& record, const Viewer& viewer) {
+  HistoryMerger visible;
   std::vector<int> index;
   for (const Holder& holder : record.holders) {
-    const bool shown = holder.kind == HolderKind::rest || holder.uid == uid;
+    const bool shown = holder.kind == HolderKind::rest || is_allowed(viewer, Action::read, holder.uid);
     index.push_back(
         visible.index_of(shown ? holder : Holder{.kind = HolderKind::rest, .label = "other users"}));
   }
@@ -47,27 +47,27 @@ void fold_foreign_holders(Recording& record, unsigned uid) {
 
 }  // namespace
 
-std::optional<Incident> as_seen_by(Incident incident, unsigned uid) {
-  if (uid == 0) return incident;
+std::optional<Incident> as_seen_by(Incident incident, const Viewer& viewer) {
+  if (may_read_all(viewer)) return incident;
   const bool of_the_host =
       incident.scope == kHostScope && (incident.kind != IncidentKind::guard || !incident.alerts.empty());
-  if (!of_the_host && !involves_user(incident, uid)) return std::nullopt;
+  if (!of_the_host && !involves_user(incident, viewer)) return std::nullopt;
 
-  if (common_owner(incident.culprits) != uid) incident.stacks.clear();
-  for (Party& culprit : incident.culprits) conceal_if_foreign(culprit, uid);
-  for (Party& victim : incident.victims) conceal_if_foreign(victim, uid);
-  if (incident.trigger) conceal_if_foreign(*incident.trigger, uid);
+  if (!is_allowed(viewer, Action::read, common_owner(incident.culprits))) incident.stacks.clear();
+  for (Party& culprit : incident.culprits) conceal_if_foreign(culprit, viewer);
+  for (Party& victim : incident.victims) conceal_if_foreign(victim, viewer);
+  if (incident.trigger) conceal_if_foreign(*incident.trigger, viewer);
   for (Alert& alert : incident.alerts) {
-    if (alert.uid != uid)
+    if (!is_allowed(viewer, Action::read, alert.uid))
       alert = {
           .time = alert.time, .level = alert.level, .message = alert.headline, .headline = alert.headline};
   }
   return incident;
 }
 
-Recording as_seen_by(Recording record, unsigned uid) {
-  if (uid == 0) return record;
-  fold_foreign_holders(record, uid);
+HostHistory as_seen_by(HostHistory record, const Viewer& viewer) {
+  if (may_read_all(viewer)) return record;
+  fold_foreign_holders(record, viewer);
   std::set<std::string> own_runs;
   for (const Holder& holder : record.holders) {
     if (holder.run) own_runs.insert(*holder.run);
@@ -76,13 +76,15 @@ Recording as_seen_by(Recording record, unsigned uid) {
   return record;
 }
 
-Notice as_seen_by(Notice notice, unsigned uid) {
-  if (uid == 0 || notice.suspects.empty() || common_owner(notice.suspects) == uid) return notice;
-  const bool partly_own =
-      std::ranges::any_of(notice.suspects, [&](const Party& party) { return party.uid == uid; });
+Notice as_seen_by(Notice notice, const Viewer& viewer) {
+  if (may_read_all(viewer) || notice.suspects.empty() ||
+      is_allowed(viewer, Action::read, common_owner(notice.suspects)))
+    return notice;
+  const bool partly_own = std::ranges::any_of(
+      notice.suspects, [&](const Party& party) { return is_allowed(viewer, Action::read, party.uid); });
   notice.message = notice.headline + (partly_own ? ": your tests and another user's processes are behind it"
                                                  : ": another user's processes are behind it");
-  for (Party& suspect : notice.suspects) conceal_if_foreign(suspect, uid);
+  for (Party& suspect : notice.suspects) conceal_if_foreign(suspect, viewer);
   notice.job = {};
   return notice;
 }

@@ -65,32 +65,29 @@ std::string describe_holders(const std::vector<LimitShare>& holders) {
                      holders.front().test);
 }
 
-Refusals::Refusals(Limit limit, std::vector<LimitShare> shares)
-    : limit_(std::move(limit)), holders_(main_holders(std::move(shares), limit_)) {}
-
-void Refusals::note(const std::optional<std::string>& test) {
-  if (test && refused_.size() < kMaxTestsOfLimit && std::ranges::count(refused_, *test) == 0)
-    refused_.push_back(*test);
+void Refusals::note(const std::string& test) {
+  if (refused_.size() < kMaxTestsOfLimit && std::ranges::count(refused_, test) == 0) refused_.push_back(test);
 }
 
 // A test that runs into a limit by itself may be testing just that. It is suspect once another suffers.
-Finding Refusals::finding() const {
+Finding Refusals::finding(const Limit& limit) const {
+  const std::vector<LimitShare> holders = main_holders(shares_, limit);
   Finding finding{.kind = FindingKind::limit,
-                  .what = fmt::format("{} was reached, at {} {}", name_of_limit(limit_),
-                                      format_count(limit_.most), counted_by(limit_.kind)),
-                  .subject = std::string(name_of(limit_.kind))};
-  for (const LimitShare& holder : holders_) finding.tests.push_back(holder.test);
-  const bool one_holder = holders_.size() == 1;
+                  .what = fmt::format("{} was reached, at {} {}", name_of_limit(limit),
+                                      format_count(limit.most), counted_by(limit.kind)),
+                  .subject = std::string(name_of(limit.kind))};
+  for (const LimitShare& holder : holders) finding.tests.push_back(holder.test);
+  const bool one_holder = holders.size() == 1;
   for (const std::string& test : refused_) {
-    if (!one_holder || test != holders_.front().test) finding.victims.push_back(test);
+    if (!one_holder || test != holders.front().test) finding.victims.push_back(test);
   }
   if (finding.tests.size() > kMaxTestsOfLimit) finding.tests.resize(kMaxTestsOfLimit);
-  if (holders_.empty()) {
+  if (holders.empty()) {
     finding.advice = "No test holds much of it. Look at what else counts toward this limit, or raise it.";
     return finding;
   }
   finding.severity = finding.victims.empty() ? Severity::note : Severity::suspect;
-  finding.count = total_held(holders_);
+  finding.count = total_held(holders);
   finding.advice = "Release them in the tests that hold them. The victims only came after.";
   return finding;
 }

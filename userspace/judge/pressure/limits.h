@@ -35,16 +35,14 @@ std::string describe_holders(const std::vector<LimitShare>& holders);
 class Refusals {
  public:
   // `shares` is who held what when the first call was refused.
-  Refusals(Limit limit, std::vector<LimitShare> shares);
+  explicit Refusals(std::vector<LimitShare> shares) : shares_(std::move(shares)) {}
 
-  // `test` made the call, if a test did.
-  void note(const std::optional<std::string>& test);
-
-  Finding finding() const;
+  // The test that made a call.
+  void note(const std::string& test);
+  Finding finding(const Limit& limit) const;
 
  private:
-  Limit limit_;
-  std::vector<LimitShare> holders_;
+  std::vector<LimitShare> shares_;
   std::vector<std::string> refused_;
 };
 

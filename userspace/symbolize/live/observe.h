@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "model/stack_dump.h"
 #include "model/units.h"
-#include "symbolize/activity.h"
 #include "symbolize/live/process_directory.h"
 
 namespace leakwatch {

@@ -3,6 +3,9 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/nsfs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -23,6 +26,19 @@ std::string stat_field(std::string_view stat, std::size_t number) {
   if (name_end == std::string_view::npos) return {};
   const auto fields = split(stat.substr(name_end + 1), ' ');
   return std::string(number - kStateField < fields.size() ? fields[number - kStateField] : "");
+}
+
+// The real, effective and saved ones. A line break in the process's name is escaped there.
+std::optional<std::array<unsigned, 3>> ids_in_status(std::string_view status, std::string_view key) {
+  const auto at = status.find(key);
+  const auto fields = split(status.substr(std::min(at, status.size()), 64), '\t');
+  std::array<unsigned, 3> ids{};
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const auto id = i + 1 < fields.size() ? parse_integer<unsigned>(fields[i + 1]) : std::nullopt;
+    if (!id) return std::nullopt;
+    ids[i] = *id;
+  }
+  return ids;
 }
 
 }  // namespace
@@ -84,6 +100,20 @@ bool ProcessDirectory::has_live_thread() const {
     const char now = state(tid);
     return now != 0 && now != 'Z' && now != 'X';
   });
+}
+
+std::optional<Credentials> ProcessDirectory::credentials() const {
+  const std::string status = read("status");
+  const auto uids = ids_in_status(status, "\nUid:");
+  const auto gids = ids_in_status(status, "\nGid:");
+  struct stat memory {};
+  if (!uids || !gids || fstatat(directory_.get(), "mem", &memory, 0) != 0) return std::nullopt;
+
+  // The kernel gives root the files of a process that is not dumpable.
+  Credentials credentials{*uids, *gids, memory.st_uid == (*uids)[Credentials::effective]};
+  if (uid_t owner = 0; ioctl(open_file("ns/user").get(), NS_GET_OWNER_UID, &owner) == 0 && owner != 0)
+    credentials.namespace_owner = owner;
+  return credentials;
 }
 
 int ProcessDirectory::send(int signal) const {

@@ -5,17 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "model/access.h"
 #include "model/fd.h"
+#include "model/identity.h"
 
 namespace leakwatch {
-
-// One process, told apart from any other that has had its pid since the boot.
-struct Identity {
-  int pid = 0;
-  std::uint64_t born_ns = 0;  // on CLOCK_BOOTTIME
-
-  auto operator<=>(const Identity&) const = default;
-};
 
 // The /proc directory of one process. Once that has gone, everything here fails, even if its pid
 // is used again. Reading memory or mappings waits for a lock that the process may hold for long.
@@ -35,6 +29,8 @@ class ProcessDirectory {
   char state(int tid) const;
   std::string name(int tid) const;
   bool has_live_thread() const;
+  // Absent once it has gone.
+  std::optional<Credentials> credentials() const;
 
   // Returns 0 or an errno.
   int send(int signal) const;

@@ -63,6 +63,8 @@ std::string waiting_in_kernel(const ProcessDirectory& process, int tid, long num
 
 std::string describe_wait(const ProcessDirectory& process, int tid, DescriptorNames& descriptors) {
   const auto call = current_system_call(process, tid);
+  // "running" is the kernel's word. A file that cannot be read says nothing.
+  if (!call && process.read(thread_file(tid, "syscall")).empty()) return {};
   if (!call || call->number < 0)
     return process.state(tid) == 'D' ? "waiting for a page of memory" : "running";
 

@@ -1,7 +1,9 @@
 #include "symbolize/sampled/python_finder.h"
 
+#include <spdlog/spdlog.h>
 #include <sys/stat.h>
 
+#include "model/text.h"
 #include "symbolize/live/mapped_files.h"
 #include "symbolize/python/layout.h"
 
@@ -10,10 +12,11 @@ namespace {
 
 constexpr std::size_t kMaxPythonsKnown = 256;
 constexpr Nanos kInspectionLimit = 3s;
+constexpr Nanos kSecondInspectionLimit = 10s;
 
 }  // namespace
 
-std::optional<python_layout> PythonFinder::layout_in(int pid, const MappedCode& code) {
+Result<std::optional<python_layout>> PythonFinder::layout_in(int pid, const MappedCode& code) {
   Mapping mapping = code.mapping();
   const Fd file = open_mapped_file(pid, mapping, code.file->inode());
   struct stat status {};
@@ -24,7 +27,12 @@ std::optional<python_layout> PythonFinder::layout_in(int pid, const MappedCode& 
                         code.offset};
   if (!known_.contains(version)) {
     if (known_.size() >= kMaxPythonsKnown) known_.clear();
-    known_[version] = inspect_python(mapping, kInspectionLimit).value_or(std::nullopt);
+    auto inspected = inspect_(mapping, kInspectionLimit);
+    if (!inspected) inspected = inspect_(mapping, kSecondInspectionLimit);
+    if (!inspected) return fail(inspected.error());
+    known_[version] = inspected->layout;
+    if (!inspected->why_not.empty())
+      spdlog::warn("no Python frames from {}: {}", printable(mapping.path), printable(inspected->why_not));
   }
   const auto& layout = known_[version];
   return layout ? std::optional(relocated(*layout, code.start)) : std::nullopt;

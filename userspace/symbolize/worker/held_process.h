@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "model/stack.h"
-#include "symbolize/activity.h"
+#include "model/stack_dump.h"
 #include "symbolize/live/held_threads.h"
 #include "symbolize/live/mapped_files.h"
 

@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "kernel/requirements.h"
 #include "kernel/spawn.h"
 #include "model/text.h"
 
@@ -29,6 +30,7 @@ Result<Worker> start_worker(const WorkerJob& job) {
   if (!input || pipe2(ends, O_CLOEXEC) != 0) return fail_errno("cannot prepare the symbolizer's job");
   Fd output(ends[0]);
   const Fd its_output(ends[1]);
+  const TracingHeir heir;
   const auto pid = spawn({.words = {"leakwatch", kWorkerCommand},
                           .path = "/proc/self/exe",
                           .environment = std::vector<std::string>(),

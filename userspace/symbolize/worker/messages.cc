@@ -22,12 +22,14 @@ LEAKWATCH_DEFINE_JSON(Identity, pid, born_ns);
 LEAKWATCH_DEFINE_JSON(Mapping, start, end, offset, path, fd);
 LEAKWATCH_DEFINE_JSON(NativeSample, registers, stack);
 LEAKWATCH_DEFINE_JSON(SampledProcess, mappings, samples);
-LEAKWATCH_DEFINE_JSON(WorkerJob, live, observation_seconds, sampled, python, limit_seconds);
+LEAKWATCH_DEFINE_JSON(Viewer, uid, role);
+LEAKWATCH_DEFINE_JSON(EnvironmentCalls, setenv_offset, unsetenv_offset);
+LEAKWATCH_DEFINE_JSON(WorkerJob, live, viewer, observation_seconds, sampled, python, libc, limit_seconds);
 LEAKWATCH_DEFINE_JSON(Activity, pid, tid, name, doing);
-LEAKWATCH_DEFINE_JSON(WorkerAnswer, stack, activity, python);
+LEAKWATCH_DEFINE_JSON(WorkerAnswer, stack, activity, python, libc, refusal);
 
 std::vector<int> descriptors_of(const WorkerJob& job) {
-  std::vector<int> fds;
+  std::vector<int> fds{job.libc};
   if (job.python) fds.push_back(job.python->fd);
   for (const auto& process : job.sampled) {
     for (const auto& mapping : process.mappings) fds.push_back(mapping.fd);

@@ -11,9 +11,11 @@ namespace leakwatch {
 // Arrives on the worker's standard input. Descriptors are inherited under their own numbers.
 struct WorkerJob {
   std::vector<Identity> live;
+  Viewer viewer;  // for whom they are read
   double observation_seconds = 0;
   std::vector<SampledProcess> sampled;
   std::optional<Mapping> python;
+  int libc = -1;
   double limit_seconds = 0;
 };
 
@@ -22,6 +24,8 @@ struct WorkerAnswer {
   std::optional<Stack> stack;
   std::optional<Activity> activity;
   std::optional<python_layout> python;
+  std::optional<EnvironmentCalls> libc;
+  std::string refusal;  // why there is neither of those two
 };
 
 std::vector<int> descriptors_of(const WorkerJob& job);

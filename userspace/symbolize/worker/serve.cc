@@ -1,8 +1,10 @@
-#include <sys/resource.h>
+#include <fcntl.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "kernel/files.h"
+#include "kernel/requirements.h"
 #include "model/text.h"
 #include "symbolize/live/observe.h"
 #include "symbolize/native/unwinder.h"
@@ -33,17 +35,25 @@ Result<WorkerJob> read_job() {
   return decode_job(bytes);
 }
 
-void allow_all_descriptors() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
+// The agent is out of the OOM killer's reach. A parser of strangers' files must not be.
+void accept_oom_killer() {
+  const Fd score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  if (score) (void)write_all(score.get(), "0");
+}
+
+// Says so if the process is left out.
+bool may_read_stacks(const Viewer& viewer, const ProcessDirectory& process) {
+  const auto credentials = process.credentials();
+  if (!credentials || may_trace(viewer, *credentials)) return credentials.has_value();
+  const std::string note = fmt::format("user {} may not trace this process, so it was not read", viewer.uid);
+  write_answer({.stack = Stack{.language = "native", .pid = process.pid(), .note = note}});
+  return false;
 }
 
 void answer_for_held(const std::vector<HeldProcess>& processes, const std::vector<Activity>& activities) {
   const auto answer = [&](Stack stack) {
     const auto activity = std::ranges::find(activities, stack.tid.value_or(0), &Activity::tid);
-    if (activity != activities.end())
+    if (activity != activities.end() && !activity->doing.empty())
       stack.note = activity->doing + (stack.note.empty() ? "" : "; " + stack.note);
     write_answer({.stack = std::move(stack)});
   };
@@ -65,32 +75,48 @@ void answer_for_python(const Mapping& mapping) {
   const auto linked = binary ? binary->linked_address(mapping.offset) : std::nullopt;
   if (!linked) return;
   const auto layout = find_python(*binary);
-  if (!layout) return write_answer({.stack = Stack{.note = layout.error().message}});
+  if (!layout) return write_answer({.refusal = layout.error().message});
   if (*layout) write_answer({.python = relocated(**layout, -*linked)});
+}
+
+void answer_for_libc(int library) {
+  const auto calls = find_environment_calls(library);
+  write_answer(calls ? WorkerAnswer{.libc = *calls} : WorkerAnswer{.refusal = calls.error().message});
 }
 
 Result<> serve(const WorkerJob& job) {
   // Should the agent die, this still ends, and lets go of the processes.
   alarm(static_cast<unsigned>(std::ceil(job.limit_seconds)) + 1);
   close_all_but(descriptors_of(job));
-  allow_all_descriptors();
+  raise_descriptor_limit();
+  accept_oom_killer();
 
   std::vector<ProcessDirectory> live;
   for (const Identity identity : job.live) {
-    if (auto process = ProcessDirectory::open(identity)) live.push_back(std::move(*process));
+    auto process = ProcessDirectory::open(identity);
+    if (process && may_read_stacks(job.viewer, *process)) live.push_back(std::move(*process));
   }
-  const auto activities = observe(live, from_seconds(job.observation_seconds));
-  for (const auto& activity : activities) write_answer({.activity = activity});
+  auto activities = observe(live, from_seconds(job.observation_seconds));
   MappedFiles files;
   std::vector<HeldProcess> held;
   held.reserve(live.size());
-  for (const auto& process : live) held.emplace_back(process, files);
+  for (const auto& process : live) {
+    // Asked again once it is paused, since it may have executed sudo meanwhile.
+    HeldProcess paused(process, files);
+    if (may_read_stacks(job.viewer, process)) {
+      held.push_back(std::move(paused));
+    } else {
+      std::erase_if(activities, [&](const Activity& activity) { return activity.pid == process.pid(); });
+    }
+  }
+  for (const auto& activity : activities) write_answer({.activity = activity});
   live.clear();
 
   if (auto confined = confine_self(); !confined) return confined;
   answer_for_held(held, activities);
   for (const auto& process : job.sampled) answer_for_samples(process);
   if (job.python) answer_for_python(*job.python);
+  if (job.libc >= 0) answer_for_libc(job.libc);
   return {};
 }
 

@@ -8,7 +8,7 @@ namespace leakwatch {
 
 void paint_header(Canvas& canvas, const TopState& state);
 void paint_table(Canvas& canvas, const TopState& state, int height);
-void paint_close_up(Canvas& canvas, const TopState& state, int height);
+void paint_detail(Canvas& canvas, const TopState& state, int height);
 void paint_help(Canvas& canvas, int height);
 
 // Every row, with names in full and no cursor. The canvas must have plain_table_width() columns.

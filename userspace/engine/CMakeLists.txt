@@ -1,0 +1,1 @@
+leakwatch_layer(engine USES model settings runners correlate judge spdlog::spdlog)

@@ -1,0 +1,41 @@
+#include "engine/run/shared_memory.h"
+
+#include <algorithm>
+
+#include "model/text.h"
+
+namespace leakwatch {
+namespace {
+
+constexpr std::size_t kMaxSharedMemoryListed = 1000;
+
+}  // namespace
+
+SharedMemory describe_shared_object(const SharedObject& made, const TestTable& tests) {
+  SharedMemory object{repair_utf8(made.object.path), made.object.device, made.object.id, made.pid};
+  if (made.owner.kind == Owner::Kind::test) object.test = tests[made.owner.index].name;
+  return object;
+}
+
+void add_shared_memory_left(Facts& facts, const RunState& state, std::vector<SharedMemory> left) {
+  if (left.empty()) return;
+  std::map<std::pair<std::uint32_t, std::uint64_t>, Owner> owners;
+  for (const SharedObject& made : state.shared_objects())
+    owners.emplace(std::pair(made.object.device, made.object.id), made.owner);
+  for (const SharedMemory& object : left) {
+    const Owner owner = owners[{object.device, object.id}];
+    if (owner.is_phase()) continue;
+    facts.leftovers.push_back({.kind = FindingKind::tmpfs,
+                              .blame = {.tests = state.tests().tests_of(owner)},
+                              .type = object.path.empty() ? "System V segment" : "tmpfs file",
+                              .target = object.path,
+                              .bytes = object.bytes});
+  }
+
+  std::erase_if(left, [](const SharedMemory& object) { return object.bytes < kLeastSharedMemoryListed; });
+  std::ranges::stable_sort(left, std::greater(), &SharedMemory::bytes);
+  left.resize(std::min(left.size(), kMaxSharedMemoryListed));
+  facts.report.shared_memory = std::move(left);
+}
+
+}  // namespace leakwatch

@@ -1,0 +1,1 @@
+leakwatch_layer(recording USES model codec settings runners judge engine render)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/event.h"
+
+namespace leakwatch {
+
+// The event without what a report never holds: secrets in command lines, the job's output, its environment,
+// and the processes of others. What is left still gives the same report.
+Event redacted(Event event);
+
+}  // namespace leakwatch
