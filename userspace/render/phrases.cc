@@ -63,11 +63,12 @@ std::string line_of_frame(const Frame& frame) {
 // The innermost frames say what was called, so a few of the runtime's are kept. Further out, the
 // runner's and the runtime's only say that a test ran.
 std::size_t foldable_from(const Stack& stack, std::size_t from, std::string_view directory) {
-  if (from < kInnermostFramesKept) return 0;
-  const auto rest = std::span(stack.frames).subspan(from);
   const auto is_worth_reading = [&](const Frame& frame) {
     return role_of(frame, directory) <= FrameRole::library;
   };
+  const std::span frames(stack.frames);
+  if (from < kInnermostFramesKept && std::ranges::none_of(frames.first(from), is_worth_reading)) return 0;
+  const auto rest = frames.subspan(from);
   return std::ranges::find_if(rest, is_worth_reading) - rest.begin();
 }
 

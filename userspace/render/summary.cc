@@ -53,7 +53,7 @@ class SummaryWriter {
     }
     const std::pair<std::int64_t, std::string_view> counts[] = {
         {notes, "note"},
-        {known, "known finding"},
+        {known, "known cause"},
         {allowed, "allowed finding"},
         {std::ssize(report_.unused_allowances), "unused allowance"}};
     for (const auto& [count, noun] : counts) {
