@@ -54,6 +54,19 @@ std::string in_tests(const std::vector<std::string>& tests, bool one_of, std::si
   return printable((one_of ? "in one of " : "in ") + joined_with_and(names));
 }
 
+// Tests of one package have it named once, after them all.
+std::string in_tests_of(const FindingGroup& group) {
+  const Finding& lead = group.lead();
+  const std::size_t room = is_by_finaliser(lead.fate) ? kRoomForTestsToFix : kRoomForTests;
+  const bool has_package = !lead.packages.empty() && !lead.packages.begin()->second.empty();
+  const std::string package = has_package ? full_test_name("", *lead.packages.begin()->second.begin()) : "";
+  std::vector<std::string> tests = group.tests;
+  if (!std::ranges::all_of(tests, [&](const std::string& test) { return test.ends_with(package); }))
+    return in_tests(tests, lead.one_of, room);
+  for (std::string& test : tests) test.resize(test.size() - package.size());
+  return printable(in_tests(tests, lead.one_of, room) + shorten(package, kLongestName));
+}
+
 std::string at_place(const Place& place) { return "at " + quoted_name(describe_frame(place.frame)); }
 
 // "3 handles: file /x/log, at connect (db.py:7)".
@@ -98,9 +111,7 @@ std::vector<SummaryLine> summary_entry(const FindingGroup& group, std::string_vi
     const bool is_elsewhere = !own.empty() && (places.empty() || own.front().frame != places.front().frame);
     add(Detail::essential, "with " + thing_left(finding, is_elsewhere ? &own.front() : nullptr, paint));
   }
-  if (!group.tests.empty())
-    add(Detail::essential,
-        in_tests(group.tests, lead.one_of, is_by_finaliser(lead.fate) ? kRoomForTestsToFix : kRoomForTests));
+  if (!group.tests.empty()) add(Detail::essential, in_tests_of(group));
   const std::vector<std::string> holders = holders_of(group);
   for (std::size_t i = 0; i < std::min(holders.size(), kMostHoldersInSummary); ++i)
     add(i == 0 ? Detail::essential : Detail::optional,

@@ -78,6 +78,18 @@ TEST_CASE("one cause is shown once, with all that it holds") {
   CHECK(contains(as_text(describe_report(report, Medium::paper)), "left 2 leaks"));
 }
 
+TEST_CASE("two mistakes of one function stay apart, and a package is named once") {
+  Report report{.run = {.verdict = Verdict::clean}};
+  report.findings = {
+      left_at(FindingKind::tasks, Severity::note, "goroutine lex", {"TestA", "TestB"},
+              {"parse", "scan.go", 1}),
+      left_at(FindingKind::handles, Severity::note, "file /x", {"TestC"}, {"parse", "scan.go", 9})};
+  report.findings.front().packages = {{"TestA", {"dns"}}, {"TestB", {"dns"}}};
+  const std::string summary = run_summary(report, false);
+  CHECK(contains(summary, ", 2 notes"));
+  CHECK(contains(summary, "in TestA and TestB (dns)\n"));
+}
+
 TEST_CASE("a report folds the runner's frames, keeps the user's, and has everything on request") {
   Stack stack{.frames = {{"connect", "/ci/db.py", 2}}, .count = 30};
   stack.frames.insert(stack.frames.end(), 20, {"wrap", "/ci/.venv/lib/python3.11/site-packages/orm.py", 1});

@@ -44,12 +44,15 @@ bool belongs_to(const Finding& finding, const std::vector<std::string>& tests, c
   if (!can_share_a_cause(lead) || lead.one_of != finding.one_of ||
       lead.allowed_because != finding.allowed_because)
     return false;
-  if (lead.severity == finding.severity && lead.fate == finding.fate && made_in_one_place(lead, finding))
+  const std::size_t shared =
+      std::ranges::count_if(tests, [&](const std::string& test) { return open.tests.contains(test); });
+  // One function may make two mistakes, which different tests run into.
+  const bool may_be_one = lead.kind == finding.kind || shared > 0 || tests.empty() || open.tests.empty();
+  if (may_be_one && lead.severity == finding.severity && lead.fate == finding.fate &&
+      made_in_one_place(lead, finding))
     return true;
 
   // Memory is measured in pages, so it may miss a few of the tests, or have a few more.
-  const std::size_t shared =
-      std::ranges::count_if(tests, [&](const std::string& test) { return open.tests.contains(test); });
   const bool blames_more = shared < tests.size();
   const bool is_new_kind = std::ranges::count(open.group.findings, finding.kind, &Finding::kind) == 0;
   return is_new_kind && shared > 0 && 4 * shared >= 3 * std::max(tests.size(), open.tests.size()) &&
