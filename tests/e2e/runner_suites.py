@@ -74,3 +74,9 @@ def views(run):
 
 def kept_mib(run, name):
     return run.test(name)["kept_bytes"] / MIB
+
+
+def places(finding):
+    """Each frame of a finding's stacks, as "function file:line", without the file's folder."""
+    return [f"{frame['function']} {frame['file'].split('/')[-1]}:{frame['line']}"
+            for stack in finding["stacks"] for frame in stack["frames"] if frame.get("file")]

@@ -16,13 +16,12 @@ std::size_t script_position(std::span<const std::string> arguments) {
   const std::string_view program = base_name(arguments.front());
   if (std::ranges::none_of(kInterpreters, [&](const char* name) { return glob_match(name, program); }))
     return 0;
+  const Runtime& runtime = runtime_of({.path = std::string(program)});
   for (std::size_t i = 1; i < arguments.size(); ++i) {
     const std::string_view word = arguments[i];
     if (word == "-c" || word == "-e" || word == "--test") break;
     if (!word.starts_with('-')) return i;
-    if (word == "-W" || word == "-X" || word == "-I" || word == "-r" || word == "--require") {
-      if (word != "-I" || !program.starts_with("py")) ++i;  // it takes a value
-    }
+    if (runtime.takes_value(word)) ++i;
   }
   return 0;
 }

@@ -45,11 +45,13 @@ std::string_view argument_after(const Program& program, std::string_view pattern
 
 bool runs(const Program& program, std::string_view name_pattern) {
   if (glob_match(name_pattern, base_name(program.path))) return true;
-  if (!runtime_of(program).is_interpreter) return false;
+  const Runtime& runtime = runtime_of(program);
+  if (!runtime.is_interpreter) return false;
   if (program.arguments.empty()) return glob_match(name_pattern, program.title);  // it was adopted
   for (std::size_t i = 1; i < program.arguments.size(); ++i) {
     if (!program.arguments[i].starts_with('-'))
       return glob_match(name_pattern, base_name(program.arguments[i]));
+    if (runtime.takes_value(program.arguments[i])) ++i;
   }
   return false;
 }

@@ -13,6 +13,10 @@ bool matches_any(const std::vector<std::string_view>& patterns, std::string_view
 
 }  // namespace
 
+bool Runtime::takes_value(std::string_view option) const {
+  return !contains(option, "=") && matches_any(options_with_values, option);
+}
+
 bool Runtime::owns_thread(std::string_view title) const { return matches_any(own_threads, title); }
 
 const Runtime& runtime_of(const Program& program, std::string_view runner) {

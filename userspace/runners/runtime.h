@@ -20,6 +20,7 @@ struct Runtime {
   std::string_view name;
   std::vector<std::string_view> programs;  // globs, as are the titles below
   bool is_interpreter = false;
+  std::vector<std::string_view> options_with_values;  // the word after one of these is not its script
 
   // What it does by itself, so that no test is blamed for it.
   bool has_collector = false;                        // what it holds may be garbage
@@ -39,6 +40,7 @@ struct Runtime {
   void (*inject)(Injection&) = nullptr;   // adds its adapter to the environment
   Conventions conventions;
 
+  bool takes_value(std::string_view option) const;
   bool owns_thread(std::string_view title) const;
 };
 

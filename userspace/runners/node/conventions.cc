@@ -20,6 +20,8 @@ Conventions node_conventions() {
                         {"*/node_modules/@vitest/*"},
                         {"*/node_modules/tinypool/*"},
                         {"*/node_modules/@tapjs/*"},
+                        {"*/libtap/*"},
+                        {"*/node_modules/tape/*"},
                         {"*/node/adapter/*"}},
       .library_frames = {{"*/node_modules/*"}, {"/usr/share/nodejs/*"}},
       .runtime_frames = {{"node:*"}, {"*/bin/node"}, {"*/libnode.so*"}, {"*/libuv.so*"}},
@@ -29,6 +31,7 @@ Conventions node_conventions() {
           {"tcp client *", "Call socket.destroy(), or agent.destroy() if a keep-alive agent holds it."},
           {"tcp server connection*",
            "server.close() leaves open connections alone: call closeAllConnections()."},
+          {"handle *", "Call close() on a watcher or a port, and terminate() on a Worker."},
           {"timer *", "Clear the timer when its owner closes. unref() only hides it."},
           {"process *", "Call child.kill() and wait for its 'exit' event."}}};
 }

@@ -22,6 +22,7 @@ Runtime python_runtime() {
   return {.name = "Python",
           .programs = {"python*", "pypy*", "pytest", "unittest"},
           .is_interpreter = true,
+          .options_with_values = {"-W", "-X"},
           .has_collector = true,
           .runners = {{"unittest", unittest_process, "process", kUseAdapters}},
           // pytest under any other name is found at its first test. A rule lets its start-up be seen too.

@@ -1,5 +1,6 @@
 // Jest. jest-circus runs each file through one function, and tells the environment of each event.
 "use strict";
+const confirm = require("./confirm.cjs");
 const marks = require("./marks.cjs");
 
 /** @type {any} */
@@ -19,6 +20,22 @@ function follow({ name, test }, file) {
   if (name === "run_finish") marks.done();
 }
 
+/** @param {any} block @param {string} file */
+function keepDoubtful(block, file) {
+  block.children = confirm.select(block.children, (child) => marks.nameOf(file, titlesOf(child)));
+  for (const child of block.children) {
+    if (child.children) keepDoubtful(child, file);
+    else child.concurrent = false;
+  }
+}
+
+/** @param {any} event @param {any} state @param {string} file @param {any} environment */
+function repeatDoubtful({ name }, state, file, environment) {
+  if (name === "run_start") keepDoubtful(state.rootDescribeBlock, file);
+  // Snapshots are numbered by how often their test has taken one.
+  if (name === "test_start") environment.global[Symbol.for("$$jest-matchers-object")]?.state.snapshotState?.clear();
+}
+
 /** @param {(...all: any[]) => unknown} runFile */
 function watched(runFile) {
   return (/** @type {any[]} */ ...all) => {
@@ -27,8 +44,10 @@ function watched(runFile) {
       marks.stepAside("Jest");
       return runFile(...all);
     }
+    if (confirm.isRepeating && !confirm.hasDoubtsIn(file)) throw new Error("none of its tests is repeated");
     const own = environment.handleTestEvent?.bind(environment);
     environment.handleTestEvent = (/** @type {any} */ event, /** @type {unknown} */ state) => {
+      if (confirm.isRepeating) repeatDoubtful(event, state, file, environment);
       follow(event, file);
       return own?.(event, state);
     };

@@ -1,6 +1,7 @@
 // Mocha. Its Runner is an EventEmitter, and "start" is the first thing that it says.
 "use strict";
 const { EventEmitter } = require("events");
+const confirm = require("./confirm.cjs");
 const marks = require("./marks.cjs");
 
 const { emit } = EventEmitter.prototype;
@@ -24,6 +25,12 @@ function follow(event, subject) {
   if (event === "end") marks.done();
 }
 
+/** @param {any} suite */
+function keepDoubtful(suite) {
+  suite.tests = confirm.select(suite.tests, (test) => marks.nameOf(test.file, test.titlePath()));
+  suite.suites.forEach(keepDoubtful);
+}
+
 /** @this {any} @param {string | symbol} event @param {any[]} rest */
 function emitAndFollow(event, ...rest) {
   follow(event, rest[0]);
@@ -36,6 +43,7 @@ EventEmitter.prototype.emit = function (event, ...rest) {
     return emit.call(this, event, ...rest);
   }
   EventEmitter.prototype.emit = emit;
+  if (confirm.isRepeating) keepDoubtful(this.suite);
   this.constructor.prototype.emit = emitAndFollow;
   return this.emit(event, ...rest);
 };

@@ -1,5 +1,5 @@
 // node:test. Its public hooks would start a run in a process that has none, and its events come late.
-// So this waits for the first Test to be made, which is an AsyncResource, and wraps two of its methods.
+// So this waits for the first Test to be made, which is an AsyncResource, and follows two of its methods.
 "use strict";
 const { AsyncResource } = require("async_hooks");
 
@@ -10,22 +10,47 @@ const PROPERTY = "runOnlySubtests";
 const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
 
 /** @param {any} Test */
-function wrap(Test) {
+function repeatDoubtful(Test) {
+  const { nameOf } = require("./marks.cjs");
+  const { leaveSoon, runsOf } = require("./confirm.cjs");
+  const { createSubtest } = Test.prototype;
+  Test.prototype.createSubtest = function (/** @type {any} */ Type, /** @type {unknown[]} */ ...rest) {
+    let test = createSubtest.call(this, Type, ...rest);
+    const runs = Type === Test ? runsOf(nameOf(process.argv[1], titlesOf(test))) : 1;
+    if (runs === 0) Object.assign(test, { fn() {}, skipped: true });
+    for (let made = 1; made < runs; made++) {
+      this.concurrency = 1;
+      if (this.reportedType !== "suite") test.start(); // a suite starts its own
+      test = createSubtest.call(this, Type, ...rest);
+    }
+    return test;
+  };
+  const { postRun } = Test.prototype;
+  Test.prototype.postRun = function (/** @type {unknown[]} */ ...rest) {
+    postRun.apply(this, rest);
+    if (this.parent && !this.parent.parent && this.parent.activeSubtests === 0) leaveSoon();
+  };
+}
+
+/** @param {any} Test */
+function follow(Test) {
   const marks = require("./marks.cjs");
+  const confirm = require("./confirm.cjs");
+  const { beforeMethod } = require("./stacks.cjs");
   const { run, postRun } = Test.prototype;
   if (typeof run !== "function" || typeof postRun !== "function") return marks.stepAside("node:test");
 
+  if (confirm.isRepeating) repeatDoubtful(Test);
   // Suites, hooks and whole files are subclasses.
-  Test.prototype.run = function (/** @type {unknown[]} */ ...rest) {
-    if (this.constructor === Test && this.parent) marks.begin("node:test", this, process.argv[1], titlesOf(this));
-    return run.apply(this, rest);
-  };
-  Test.prototype.postRun = function (/** @type {unknown[]} */ ...rest) {
-    marks.end(this, this.skipped ? "skipped" : this.passed ? "passed" : "failed");
-    return postRun.apply(this, rest);
-  };
+  beforeMethod(Test.prototype, "run", (test) => {
+    if (test.constructor === Test && test.parent) marks.begin("node:test", test, process.argv[1], titlesOf(test));
+  });
+  beforeMethod(Test.prototype, "postRun", (test) =>
+    marks.end(test, test.skipped ? "skipped" : test.passed ? "passed" : "failed"),
+  );
   marks.ready();
   process.prependListener("exit", marks.done);
+  confirm.lead("node:test");
 }
 
 Object.defineProperty(AsyncResource.prototype, PROPERTY, {
@@ -33,6 +58,6 @@ Object.defineProperty(AsyncResource.prototype, PROPERTY, {
   set(value) {
     Reflect.deleteProperty(AsyncResource.prototype, PROPERTY);
     this[PROPERTY] = value;
-    if (this.constructor.name === "Test") wrap(this.constructor);
+    if (this.constructor.name === "Test") follow(this.constructor);
   },
 });
