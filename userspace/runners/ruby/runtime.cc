@@ -42,6 +42,7 @@ Runtime ruby_runtime() {
   return {.name = "Ruby",
           .programs = {"ruby*"},
           .is_interpreter = true,
+          .options_with_values = {"-I", "-r", "-C", "-E"},
           .has_collector = true,
           .own_threads = {"ruby-spare"},  // the adapter's title for the threads that Ruby keeps for reuse
           .reuses_threads = true,

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-# Marks RSpec's and minitest's tests for leakwatch. Every Ruby process in a run loads this, so it loads
-# neither of them, but waits for their classes to be defined.
+# Marks the tests of RSpec, minitest and test-unit for leakwatch. Every Ruby process in a run loads this, so
+# it loads none of them, but waits for their classes to be defined.
 module Leakwatch
   # RSpec tells its reporter of each example. Wrapping the example itself would show in backtraces.
   module RSpecReporter
@@ -31,10 +31,27 @@ module Leakwatch
     end
   end
 
+  # test-unit tells its listeners of each test, before its setup and after its teardown.
+  module TestUnitMediator
+    def notify_listeners(channel, *arguments)
+      test = arguments.first
+      case channel.to_s
+      when 'Test::Unit::UI::TestRunnerMediator::STARTED' then Marks.ready
+      when 'Test::Unit::TestCase::STARTED::OBJECT' then return super.tap { Marks.begin_test('test-unit', test.name) }
+      when 'Test::Unit::TestCase::FINISHED::OBJECT'
+        Marks.end_test(test.passed? && test.interrupted? ? 'skipped' : Leakwatch::OUTCOMES[test.passed?])
+      end
+      super
+    end
+  end
+
+  OUTCOMES = { true => 'passed', false => 'failed' }.freeze
+
   # Each class, the methods of it that are relied on, and what to put in front of it.
   WRAPPERS = {
     'RSpec::Core::Reporter' => [%i[start example_started example_finished], RSpecReporter],
-    'Minitest::Test' => [%i[run], MinitestTest]
+    'Minitest::Test' => [%i[run], MinitestTest],
+    'Test::Unit::UI::TestRunnerMediator' => [%i[notify_listeners], TestUnitMediator]
   }.freeze
   CLASS_NAME = Module.instance_method(:name)
 
@@ -45,15 +62,17 @@ module Leakwatch
   end
 
   def self.wrap(defined_class)
-    methods, wrapper = WRAPPERS[CLASS_NAME.bind(defined_class).call]
+    name = CLASS_NAME.bind(defined_class).call
+    Handles.watch if name == 'UDPSocket' && const_defined?(:Marks, false) && Marks.testing?
+    methods, wrapper = WRAPPERS[name]
     return unless wrapper && methods.all? { |method| defined_class.method_defined?(method) }
 
     require_relative 'marks'
     defined_class.prepend(wrapper)
   end
 
-  TracePoint.trace(:end) { |point| wrap(point.self) }
+  TracePoint.trace(:end) { |point| wrap(point.self) } if RUBY_ENGINE == 'ruby' && RUBY_VERSION >= '2.7'
 
-  # Exit hooks run last to first, and minitest runs its tests in one.
+  # Exit hooks run last to first, and minitest and test-unit run their tests in one.
   at_exit { Marks.done if const_defined?(:Marks, false) }
 end
