@@ -1,11 +1,14 @@
 # leakwatch_embed(TARGET FUNCTION FILES file...) compiles files into the program. Declare
 #   std::span<const EmbeddedFile> FUNCTION();
-# in namespace leakwatch to reach them. Each is named by its path as written here.
+# in namespace leakwatch to reach them. Each is named by its path as written here,
+# or by NAME if it is written NAME=PATH.
 function(leakwatch_embed target function)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FILES")
   set(index 0)
   foreach(file ${arg_FILES})
-    get_filename_component(path ${file} ABSOLUTE)
+    string(REGEX REPLACE "^.*=" "" path ${file})
+    string(REGEX REPLACE "=.*$" "" file ${file})
+    get_filename_component(path ${path} ABSOLUTE)
     set(symbol ${function}_${index})
     string(APPEND data
       "asm(\".pushsection .rodata; ${symbol}: .incbin \\\"${path}\\\"; ${symbol}_end: .popsection\");\n"

@@ -13,7 +13,7 @@ tools=tests/e2e/node/node_modules/.bin
 rubocop --config "$settings/rubocop.yml" --cache false --format quiet "$runners/ruby/adapter"
 
 # Against the real JUnit, which the adapter's own build only has stubs of.
-junit=(/usr/share/java/{junit-platform-{launcher,engine,commons},apiguardian-api,opentest4j}.jar)
+junit=(/usr/share/java/{junit-platform-{launcher,engine,commons},apiguardian-api,opentest4j,asm}.jar)
 javac -Xlint:all,-path -Werror -d build/lint-jvm -cp "$(IFS=: && echo "${junit[*]}")" "$runners"/jvm/adapter/*.java
 
 perl -wc "$runners/go/adapter/quiet.pl"

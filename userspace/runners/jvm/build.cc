@@ -27,10 +27,7 @@ constexpr unsigned kJvmBuildLimitSeconds = 120;
 }  // namespace
 
 Result<> build_jvm_adapter(const std::string& sources) {
-  const auto is_built = [&] {
-    return access((sources + "/agent.jar").c_str(), R_OK) == 0 &&
-           access((sources + "/listener.jar").c_str(), R_OK) == 0;
-  };
+  const auto is_built = [&] { return access((sources + "/agent.jar").c_str(), R_OK) == 0; };
   if (is_built()) return {};
   std::string scratch = sources + "/build-XXXXXX";
   if (!mkdtemp(scratch.data())) return fail_errno("cannot build the JVM's adapter in " + sources);

@@ -5,6 +5,8 @@ namespace leakwatch {
 Conventions jvm_conventions() {
   return {
       .helpers = {{"*GradleDaemon*"}, {"*Gradle Worker Daemon*"}, {"*KotlinCompileDaemon*"}, {"*-Dmvnd.*"}},
+      // SecureRandom keeps these.
+      .reserved_handles = {"device /dev/random", "device /dev/urandom"},
       .start_up_handles = {"file *.jar", "file */lib/modules"},
       .runner_frames = {{"*", "org.junit.*"},
                         {"*", "junit.framework.*"},

@@ -45,30 +45,32 @@ void inject_jvm(Injection& injection) {
   const std::string agent = injection.path_of("jvm/adapter/agent.jar");
   if (injection.can_be_an_option(agent, R_OK))
     injection.append("JAVA_TOOL_OPTIONS", ' ', "-javaagent:" + agent);
+  // A daemon that is already running is no descendant of the run, and nor are the tests that it starts.
+  if (!command.empty()) injection.append("GRADLE_OPTS", ' ', "-Dorg.gradle.daemon=false");
 }
 
 }  // namespace
 
 Runtime jvm_runtime() {
-  return {
-      .name = "JVM",
-      .programs = {"java"},
-      .has_collector = true,
-      .own_threads = {"C1 Compiler*", "C2 Compiler*", "JVMCI*", "GC Thread*", "G1 *", "ZWorker*",
-                      "Shenandoah*", "Attach Listener", "process reaper*", "ForkJoinPool*", "Cleaner-*",
-                      "Keep-Alive-*", "CompletableFutu*", "VirtualThread-*", "junit-jupiter-*", "leakwatch*"},
-      .heap_limit_phrases = {"OutOfMemoryError"},
-      .stack_signal = SIGQUIT,
-      .stack_end_phrases = {"JNI global ref"},
-      .printed_thread = quoted_thread_in,
-      .printed_frame = at_frame_in,
-      .runners = {{"JUnit", junit_process, "process",
-                   "with a JDK at hand, set the variables that `leakwatch env` prints"}},
-      .rules = {{"junit", "java *org.junit.platform.console.ConsoleLauncher *"},
-                {"junit", "java *junit-platform-console*"},
-                {"junit", "java *surefirebooter*"},
-                {"junit", "java *Gradle Test Executor *"}},
-      .inject = inject_jvm};
+  return {.name = "JVM",
+          .programs = {"java"},
+          .has_collector = true,
+          .own_threads = {"C1 Compiler*", "C2 Compiler*", "JVMCI*", "GC Thread*", "G1 *", "ZWorker*",
+                          "Shenandoah*", "Attach Listener", "process reaper*", "ForkJoinPool*", "Cleaner-*",
+                          "Keep-Alive-*", "CompletableFutu*", "VirtualThread-*", "junit-jupiter-*",
+                          "leakwatch*", "JFR *"},
+          .heap_limit_phrases = {"OutOfMemoryError"},
+          .stack_signal = SIGQUIT,
+          .stack_end_phrases = {"JNI global ref"},
+          .printed_thread = quoted_thread_in,
+          .printed_frame = at_frame_in,
+          .runners = {{"JUnit", junit_process, "process",
+                       "with a JDK at hand, set the variables that `leakwatch env` prints"}},
+          .rules = {{"junit", "java *org.junit.platform.console.ConsoleLauncher *"},
+                    {"junit", "java *junit-platform-console*"},
+                    {"junit", "java *surefirebooter*"},
+                    {"junit", "java *Gradle Test Executor *"}},
+          .inject = inject_jvm};
 }
 
 }  // namespace leakwatch

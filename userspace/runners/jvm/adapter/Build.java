@@ -7,9 +7,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
+import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 
-/** Makes the adapter's two jars with the JDK at hand: java Build.java SOURCE_FOLDER SCRATCH_FOLDER */
+/** Makes the adapter's jars with the JDK at hand: java Build.java SOURCE_FOLDER SCRATCH_FOLDER */
 public final class Build {
   /** As much of JUnit as the listener is compiled against. None of it goes into a jar. */
   private static final Map<String, String> STUBS =
@@ -32,32 +33,42 @@ public final class Build {
   public static void main(String[] arguments) throws IOException {
     Path folder = Path.of(arguments[0]);
     Path scratch = Path.of(arguments[1]);
-    List<String> words = new ArrayList<>(List.of("--release", "8", "-nowarn", "-d", scratch.toString()));
+    List<String> words = new ArrayList<>(List.of("-source", "8", "-target", "8", "-nowarn"));
+    words.addAll(List.of("-cp", folder.resolve("asm.jar").toString(), "-d", scratch.toString()));
     for (Map.Entry<String, String> stub : STUBS.entrySet()) {
       int dot = stub.getKey().lastIndexOf('.');
       String text = "package org.junit.platform." + stub.getKey().substring(0, dot) + "; public " + stub.getValue();
       words.add(Files.writeString(scratch.resolve(stub.getKey().substring(dot + 1) + ".java"), text).toString());
     }
-    for (String name : List.of("Agent", "Listener", "Marks")) {
-      words.add(folder.resolve(name + ".java").toString());
+    for (Path source : filesIn(folder, ".*(?<!Build)\\.java")) {
+      words.add(source.toString());
     }
     if (ToolProvider.getSystemJavaCompiler().run(null, null, null, words.toArray(new String[0])) != 0) {
       System.exit(1);
     }
     String service = "META-INF/services/org.junit.platform.launcher.TestExecutionListener";
-    pack(scratch, folder.resolve("listener.jar"), service, "leakwatch.Listener\n", "Listener", "Marks");
-    pack(scratch, folder.resolve("agent.jar"), "META-INF/MANIFEST.MF", "Premain-Class: leakwatch.Agent\n", "Agent");
+    String manifest = "META-INF/MANIFEST.MF";
+    pack(scratch, folder.resolve("listener.jar"), service, "leakwatch.Listener\n", "Listener.*");
+    pack(scratch, folder.resolve("events.jar"), manifest, "Manifest-Version: 1.0\n", "(?!Listener|Agent).*");
+    // Last, since it shows that the others are there.
+    String agent = "Premain-Class: leakwatch.Agent\nCan-Retransform-Classes: true\n";
+    pack(scratch, folder.resolve("agent.jar"), manifest, agent, "Agent.*");
   }
 
-  private static void pack(Path scratch, Path target, String entry, String text, String... classes)
-      throws IOException {
+  private static Path[] filesIn(Path folder, String pattern) throws IOException {
+    try (Stream<Path> files = Files.list(folder)) {
+      return files.filter(file -> file.getFileName().toString().matches(pattern)).toArray(Path[]::new);
+    }
+  }
+
+  private static void pack(Path scratch, Path target, String entry, String text, String classes) throws IOException {
     Path draft = scratch.resolve(target.getFileName());
     try (JarOutputStream jar = new JarOutputStream(Files.newOutputStream(draft))) {
       jar.putNextEntry(new JarEntry(entry));
       jar.write(text.getBytes());
-      for (String name : classes) {
-        jar.putNextEntry(new JarEntry("leakwatch/" + name + ".class"));
-        jar.write(Files.readAllBytes(scratch.resolve("leakwatch/" + name + ".class")));
+      for (Path file : filesIn(scratch.resolve("leakwatch"), classes)) {
+        jar.putNextEntry(new JarEntry("leakwatch/" + file.getFileName()));
+        jar.write(Files.readAllBytes(file));
       }
     }
     draft.toFile().setReadable(true, false);

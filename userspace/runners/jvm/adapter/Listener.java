@@ -6,21 +6,17 @@ import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.TestPlan;
 
-/** Marks JUnit's tests for leakwatch. It is called on each test's own thread. */
+/** Marks the JUnit Platform's tests for leakwatch. It is called on each test's own thread. */
 public final class Listener implements TestExecutionListener {
-  private volatile Thread launcher;
-
   @Override
   public void testPlanExecutionStarted(TestPlan plan) {
-    launcher = Thread.currentThread();
-    Marks.mark("ready", "");
+    Agent.events.accept("plan started", null);
   }
 
   @Override
   public void executionStarted(TestIdentifier test) {
     if (test.isTest()) {
-      String scope = Thread.currentThread() == launcher ? "" : ",thread";
-      Marks.markWithHeap("begin,runner=JUnit" + scope, nameOf(test), false);
+      Agent.events.accept("begin", nameOf(test));
     }
   }
 
@@ -29,13 +25,13 @@ public final class Listener implements TestExecutionListener {
     if (test.isTest()) {
       String status = result.getStatus().name();
       String outcome = status.equals("SUCCESSFUL") ? "passed" : status.equals("FAILED") ? "failed" : "skipped";
-      Marks.markWithHeap("end,outcome=" + outcome, nameOf(test), false);
+      Agent.events.accept(outcome, nameOf(test));
     }
   }
 
   @Override
   public void testPlanExecutionFinished(TestPlan plan) {
-    Marks.markWithHeap("done", "", true);
+    Agent.events.accept("plan finished", null);
   }
 
   /** As Maven and the console launcher select a test: Class#method. */
