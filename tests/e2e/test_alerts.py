@@ -69,9 +69,10 @@ def settings(project, **alerts):
     return project.write("settings.yaml", json.dumps({"alerts": alerts}))
 
 
-def test_a_passing_failure_is_retried_and_a_refusal_is_not(project, receiver):
+@pytest.mark.parametrize("status", [408, 500, 503])
+def test_a_passing_failure_is_retried_and_a_refusal_is_not(project, receiver, status):
     config = settings(project, webhook=receiver.url)
-    receiver.statuses = [503, 200, 404]
+    receiver.statuses = [status, 200, 404]
     sent = project.leakwatch("test-alert", "--config", config)
     assert (sent.returncode, sent.stdout, len(receiver.bodies)) == (0, "webhook: delivered\n", 2)
     refused = project.leakwatch("test-alert", "--config", config)

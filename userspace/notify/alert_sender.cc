@@ -2,18 +2,11 @@
 
 #include <algorithm>
 #include <csignal>
-#include <random>
 
 namespace leakwatch {
 namespace {
 
 constexpr int kRepeatsOfResolution = 4;
-
-// Many hosts lose the same receiver at the same moment, and should not all come back at once.
-Nanos with_jitter(Nanos wait) {
-  thread_local std::minstd_rand random(std::random_device{}());
-  return Nanos(std::uniform_int_distribution(wait.count() / 2, wait.count())(random));
-}
 
 }  // namespace
 
@@ -58,13 +51,13 @@ bool AlertSender::drain(Clock::time_point deadline) {
 
 void AlertSender::work(const std::stop_token& stop) {
   while (const auto notice = take_next(stop)) {
-    report_(sink_.name, deliver(*notice, stop));
+    report_(sink_.name, with_retries([&] { return sink_.send(*notice, stop); }, policy_, stop));
     {
       const std::lock_guard lock(mutex_);
       busy_ = false;
     }
     changed_.notify_all();
-    pause(sink_.spacing, stop);
+    sleep_unless_stopped(sink_.spacing, stop);
   }
 }
 
@@ -94,22 +87,6 @@ std::optional<Notice> AlertSender::take_due_repeat() {
   due->second.due = now + *sink_.repeat;
   if (notice.resolved && --due->second.repeats_left == 0) standing_.erase(due);
   return notice;
-}
-
-Attempt AlertSender::deliver(const Notice& notice, const std::stop_token& stop) {
-  Nanos wait = policy_.first_wait;
-  for (int attempt = 1;; ++attempt, wait *= 2) {
-    Attempt result = sink_.send(notice, stop);
-    if (result.delivery != Delivery::try_again || attempt == policy_.attempts) return result;
-    if (result.retry_after > policy_.longest_wait) return result;  // to come back sooner would disobey it
-    pause(std::max(result.retry_after, with_jitter(std::min(wait, policy_.longest_wait))), stop);
-    if (stop.stop_requested()) return result;
-  }
-}
-
-void AlertSender::pause(Nanos time, const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, stop, time, [] { return false; });
 }
 
 }  // namespace leakwatch

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "model/pressure.h"
-#include "notify/attempt.h"
+#include "notify/retry.h"
 
 namespace leakwatch {
 
@@ -17,12 +17,6 @@ struct AlertSink {
   std::function<Attempt(const Notice&, const std::stop_token&)> send;
   Nanos spacing{};              // the least time between two deliveries
   std::optional<Nanos> repeat;  // for a receiver that forgets an alert unless it is sent again
-};
-
-struct RetryPolicy {
-  int attempts = 8;
-  Nanos first_wait = 1s;  // it doubles each time
-  Nanos longest_wait = 5min;
 };
 
 // Told once of each notice, when it has been delivered or given up. It may be called on any thread.
@@ -54,8 +48,6 @@ class AlertSender {
   void work(const std::stop_token& stop);
   std::optional<Notice> take_next(const std::stop_token& stop);
   std::optional<Notice> take_due_repeat();
-  Attempt deliver(const Notice& notice, const std::stop_token& stop);
-  void pause(Nanos time, const std::stop_token& stop);
 
   const AlertSink sink_;
   const RetryPolicy policy_;

@@ -13,7 +13,7 @@ std::string alertmanager_payload_now(const Notice& notice) {
 
 auto posting_to(std::string url, std::string (*payload)(const Notice&)) {
   return [url = std::move(url), payload](const Notice& notice, const std::stop_token& stop) {
-    return post_json(url, payload(notice), stop);
+    return post_alert(url, payload(notice), stop);
   };
 }
 

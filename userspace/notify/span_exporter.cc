@@ -45,24 +45,17 @@ void SpanExporter::work(const std::stop_token& stop) {
     std::size_t sent = 0;
     while (sent < total) {
       const std::size_t last = std::min(total, sent + kSpansPerRequest);
-      if (!deliver(otlp_payload(*report, sent, last), stop)) break;
+      const Attempt attempt = deliver(otlp_payload(*report, sent, last), stop);
+      if (attempt.delivery != Delivery::done) break;
+      dropped_ += std::min<std::int64_t>(attempt.rejected, last - sent);
       sent = last;
     }
     dropped_ += total - sent;
   }
 }
 
-bool SpanExporter::deliver(const std::string& body, const std::stop_token& stop) {
-  Nanos wait = policy_.first_wait;
-  for (int tries = 1; !stop.stop_requested(); ++tries, wait *= 2) {
-    const Attempt attempt = send_(body, stop);
-    if (attempt.delivery == Delivery::done) return true;
-    if (attempt.delivery == Delivery::refused || tries == policy_.attempts) break;
-    std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, stop, std::min(std::max(wait, attempt.retry_after), policy_.longest_wait),
-                      [] { return false; });
-  }
-  return false;
+Attempt SpanExporter::deliver(const std::string& body, const std::stop_token& stop) {
+  return with_retries([&] { return send_(body, stop); }, policy_, stop);
 }
 
 }  // namespace leakwatch

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "model/report.h"
-#include "notify/alert_sender.h"
+#include "notify/retry.h"
 
 namespace leakwatch {
 
@@ -32,7 +32,7 @@ class SpanExporter {
   void work(const std::stop_token& stop);
   std::optional<Report> take_next(const std::stop_token& stop);
   Report pop_oldest();
-  bool deliver(const std::string& body, const std::stop_token& stop);
+  Attempt deliver(const std::string& body, const std::stop_token& stop);
 
   const Send send_;
   const RetryPolicy policy_;

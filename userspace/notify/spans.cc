@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "codec/json.h"
+#include "model/text.h"
 #include "model/version.h"
 
 namespace leakwatch {
@@ -129,6 +130,19 @@ std::string otlp_payload(const Report& report, std::size_t first, std::size_t la
   const Json scope{{"scope", {{"name", "leakwatch"}, {"version", version()}}}, {"spans", std::move(spans)}};
   return dump(
       {{"resourceSpans", Json::array({{{"resource", resource}, {"scopeSpans", Json::array({scope})}}})}});
+}
+
+// Protobuf's JSON spells a 64-bit number as a string, and a reader must take a number too.
+Attempt read_otlp_reply(std::string_view body) {
+  const Json reply = parse_json(body).value_or(Json());
+  const Json partial = reply.is_object() ? reply.value("partialSuccess", Json()) : Json();
+  const auto text_of = [&](const char* key) {
+    const Json field = partial.is_object() ? partial.value(key, Json("")) : Json("");
+    return field.is_string() ? field.get<std::string>() : dump(field);
+  };
+  return {.why = shorten(text_of("errorMessage"), 200),
+          .rejected =
+              std::max<std::int64_t>(parse_integer<std::int64_t>(text_of("rejectedSpans")).value_or(0), 0)};
 }
 
 std::string otlp_traces_url(std::string url) {

@@ -75,4 +75,21 @@ TEST_CASE("a dead receiver costs a bounded queue, and the loss is counted") {
   CHECK(exporter.take_dropped() == 2 * SpanExporter::kMaxQueuedRuns);
 }
 
+TEST_CASE("spans that a receiver rejects in a partial success count as dropped, and are not sent again") {
+  CHECK(read_otlp_reply(R"({"partialSuccess": {"rejectedSpans": 2}})").rejected == 2);
+  for (const char* whole : {"", "{}", "[]", R"({"partialSuccess": {}})", R"({"partialSuccess": 7})"})
+    CHECK(read_otlp_reply(whole).rejected == 0);
+
+  std::atomic<int> requests = 0;
+  SpanExporter exporter([&](const std::string&, const std::stop_token&) {
+    ++requests;
+    return read_otlp_reply(R"({"partialSuccess": {"rejectedSpans": "2", "errorMessage": "too old"}})");
+  });
+  exporter.post(report_of_size(5));
+  std::int64_t dropped = 0;
+  for (int looks = 0; dropped == 0 && looks < 6000; ++looks, std::this_thread::sleep_for(10ms))
+    dropped = exporter.take_dropped();
+  CHECK((dropped == 2 && requests == 1));
+}
+
 }  // namespace leakwatch

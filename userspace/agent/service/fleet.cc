@@ -37,9 +37,11 @@ std::shared_ptr<SpanExporter> exporter_to(const std::string& endpoint) {
   if (endpoint.empty()) return nullptr;
   return std::make_shared<SpanExporter>(
       [url = otlp_traces_url(endpoint)](const std::string& body, const std::stop_token& stop) {
-        Attempt attempt = post_json(url, body, stop);
+        Attempt attempt = post_spans(url, body, stop);
         if (attempt.delivery != Delivery::done)
           spdlog::warn("the OTLP receiver took no spans: {}", attempt.why);
+        if (attempt.rejected > 0)
+          spdlog::warn("the OTLP receiver rejected {}: {}", count_of(attempt.rejected, "span"), attempt.why);
         return attempt;
       });
 }
