@@ -56,4 +56,8 @@ void add_filter_flags(CLI::App& command, RunFilter& filter) {
   add_parsed_option(command, "--until", filter.until, end, "Only runs that began before")->type_name("WHEN");
 }
 
+void add_limit_flag(CLI::App& command, std::size_t& limit, const std::string& help) {
+  add_parsed_option(command, "--limit", limit, parse_count, help)->type_name("N");
+}
+
 }  // namespace leakwatch

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
+#include "cli/filter_flags.h"
 #include "cli/output.h"
 #include "codec/incident.h"
 #include "codec/json.h"
@@ -32,21 +33,28 @@ std::string table_of_incidents(const std::vector<Incident>& incidents) {
   return table;
 }
 
-Result<int> write_incidents(bool json) {
+struct IncidentsOptions {
+  std::size_t limit = SIZE_MAX;
+  bool json = false;
+};
+
+Result<int> write_incidents(const IncidentsOptions& options) {
   return ask_store("incidents", Json::object())
       .and_then(decode_text<std::vector<Incident>>)
-      .and_then([&](const std::vector<Incident>& incidents) {
-        return deliver("", json ? dump(incidents, 1) + "\n" : table_of_incidents(incidents));
+      .and_then([&](std::vector<Incident> incidents) {
+        incidents.resize(std::min(incidents.size(), options.limit));
+        return deliver("", options.json ? dump(incidents, 1) + "\n" : table_of_incidents(incidents));
       });
 }
 
 }  // namespace
 
 Command incidents_command(CLI::App& app) {
-  auto json = std::make_shared<bool>(false);
+  auto options = std::make_shared<IncidentsOptions>();
   CLI::App& command = *app.add_subcommand("incidents", "List incidents, newest first");
-  command.add_flag("--json", *json, "As an array of incident objects");
-  return {&command, [json] { return write_incidents(*json); }};
+  add_limit_flag(command, options->limit, "Only this many of the newest incidents");
+  command.add_flag("--json", options->json, "As an array of incident objects");
+  return {&command, [options] { return write_incidents(*options); }};
 }
 
 }  // namespace leakwatch

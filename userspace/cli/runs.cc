@@ -14,6 +14,7 @@ namespace {
 
 struct RunsOptions {
   RunFilter filter;
+  std::size_t limit = SIZE_MAX;
   bool json = false;
 };
 
@@ -31,7 +32,7 @@ std::string table_of_runs(const std::vector<Run>& runs, const RunFilter& filter)
 }
 
 Result<int> write_runs(const RunsOptions& options) {
-  return ask_store("runs", {{"filter", options.filter}})
+  return ask_store("runs", {{"filter", options.filter}, {"limit", options.limit}})
       .and_then(decode_text<std::vector<Run>>)
       .and_then([&](const std::vector<Run>& runs) {
         return deliver("", options.json ? dump(runs, 1) + "\n" : table_of_runs(runs, options.filter));
@@ -44,6 +45,7 @@ Command runs_command(CLI::App& app) {
   auto options = std::make_shared<RunsOptions>();
   CLI::App& command = *app.add_subcommand("runs", "List runs, newest first");
   add_filter_flags(command, options->filter);
+  add_limit_flag(command, options->limit, "Only this many of the newest runs");
   command.add_flag("--json", options->json, "As an array of run objects");
   return {&command, [options] { return write_runs(*options); }};
 }

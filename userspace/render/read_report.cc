@@ -1,25 +1,33 @@
 #include "render/read_report.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
+
+#include <istream>
 
 #include "codec/incident.h"
 #include "codec/json.h"
 #include "codec/report.h"
-#include "model/fd.h"
 #include "model/text.h"
 #include "render/json.h"
+#include "render/json_input.h"
 
 namespace leakwatch {
 namespace {
 
 constexpr int kDeepestReport = 32;
+constexpr int kMostKeysOfReport = 1000;
+constexpr std::int64_t kMostValuesOfRow = 2'000'000;  // a finding may name every one of 500,000 tests
 constexpr auto kHowToGetReport =
     "make one with `leakwatch run --json FILE` or `leakwatch report --format json`";
 
 auto not_a_report(std::string_view why) {
   return fail(fmt::format("is not a leakwatch report: {}", why), kHowToGetReport);
+}
+
+auto out_of_memory(const JsonInput& input) {
+  return fail(fmt::format("does not fit in the memory that this process may use, after {}",
+                          format_size(input.bytes_read())),
+              "check that it is the right file, or raise the limit");
 }
 
 // The files that are most often given by mistake.
@@ -42,7 +50,6 @@ Result<> check_opening(std::string_view text) {
 }
 
 Result<> check_shape(const Json& json) {
-  if (json.contains("incident")) return not_a_report("it is an incident");
   if (!json.contains("schema")) return not_a_report("it has no \"schema\"");
   const Json& schema = json["schema"];
   if (!schema.is_number()) return not_a_report("its \"schema\" is not a number");
@@ -75,7 +82,15 @@ class RowCollector {
  public:
   bool keep(int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kDeepestReport) throw std::invalid_argument("it is nested too deeply");
-    if (depth == 1 && event == Json::parse_event_t::key) list_ = parsed.get<std::string>();
+    if (++values_ > kMostValuesOfRow)
+      throw std::invalid_argument(fmt::format("its \"{}\" is too large", list_));
+    if (depth == 1 && event == Json::parse_event_t::key) {
+      list_ = parsed.get<std::string>();
+      values_ = 0;
+      if (++keys_ > kMostKeysOfReport) throw std::invalid_argument("it has too many keys");
+      if (list_ == "incident") throw std::invalid_argument("it is an incident");
+      return list_ == "schema" || known_keys_.contains(list_);
+    }
     if (depth != 2 || event != Json::parse_event_t::object_end) return true;
     if (list_ == "tests") {
       if (!parsed.contains("name")) throw std::invalid_argument("a test has no \"name\"");
@@ -90,62 +105,51 @@ class RowCollector {
     } else if (list_ == "timeline") {
       rows.timeline.push_back(decode_row<Point>(parsed, "a point"));
     } else {
-      return list_ == "run";
+      return list_ == "run" || list_ == "shared_memory";
     }
+    values_ = 0;
     return false;
   }
 
   Report rows;
 
  private:
+  const Json known_keys_ = Report();
   std::string list_;
+  int keys_ = 0;
+  std::int64_t values_ = 0;  // since the last row
 };
 
-Result<std::string> read_bounded(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
-  if (!file || ::fstat(file.get(), &status) != 0) return fail_errno("cannot be opened");
-  const auto too_large = fail(fmt::format("is larger than {}", format_size(kLargestReport)));
-  if (status.st_size > kLargestReport) return too_large;
-  std::string text;
-  text.reserve(status.st_size);
-  std::array<char, 64 * kKiB> block{};
-  while (const ssize_t length = ::read(file.get(), block.data(), block.size())) {
-    if (length < 0 && errno == EINTR) continue;
-    if (length < 0) return fail_errno("cannot be read");
-    if (std::ssize(text) + length > kLargestReport) return too_large;
-    text.append(block.data(), length);
-    if (text.front() == '\0') break;  // a device such as /dev/zero
-  }
-  return text;
-}
-
-Result<IncidentRecord> parse_incident(std::string_view text) {
-  auto record = parse_json(text).and_then([](const Json& json) -> Result<IncidentRecord> {
-    if (!json.contains("incident") || !json.contains("schema"))
-      return fail("it has no \"incident\" or no \"schema\"");
-    if (json["schema"] != kSchemaVersion) return fail("it has schema " + dump(json["schema"]));
-    return decode<IncidentRecord>(json);
-  });
-  if (record) return record;
-  return fail("is not a leakwatch incident: " + printable(shorten(record.error().message, 200)),
-              "make one with `leakwatch export --format json`");
-}
-
-auto about_file(const std::string& path) {
-  return [&path](Error error) {
-    error.message = fmt::format("{} {}", printable(path), error.message);
-    return error;
+Result<IncidentRecord> parse_incident(JsonInput& input) {
+  const Json known_keys = IncidentRecord();
+  const auto keep = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > kDeepestReport) throw std::invalid_argument("it is nested too deeply");
+    if (depth != 1 || event != Json::parse_event_t::key) return true;
+    return parsed == "schema" || known_keys.contains(parsed.get<std::string>());
   };
+  try {
+    if (input.opening().find('{') > 16) throw std::invalid_argument("it does not begin with '{'");
+    std::istream stream(&input);
+    const Json json = Json::parse(stream, keep);
+    if (!json.contains("incident") || !json.contains("schema"))
+      throw std::invalid_argument("it has no \"incident\" or no \"schema\"");
+    if (json["schema"] != kSchemaVersion)
+      throw std::invalid_argument("it has schema " + dump(json["schema"]));
+    return json.get<IncidentRecord>();
+  } catch (const std::bad_alloc&) {
+    return out_of_memory(input);
+  } catch (const std::exception& error) {
+    return fail("is not a leakwatch incident: " + reason_of(error),
+                "make one with `leakwatch export --format json`");
+  }
 }
 
-}  // namespace
-
-Result<Report> parse_report(std::string_view text) {
-  if (auto opening = check_opening(text); !opening) return fail(opening.error());
+Result<Report> parse_report_from(JsonInput& input) {
+  if (auto opening = check_opening(input.opening()); !opening) return fail(opening.error());
   try {
     RowCollector collector;
-    const Json json = Json::parse(text, [&](int depth, Json::parse_event_t event, Json& parsed) {
+    std::istream stream(&input);
+    const Json json = Json::parse(stream, [&](int depth, Json::parse_event_t event, Json& parsed) {
       return collector.keep(depth, event, parsed);
     });
     if (auto shape = check_shape(json); !shape) return fail(shape.error());
@@ -157,22 +161,36 @@ Result<Report> parse_report(std::string_view text) {
     report.timeline = std::move(collector.rows.timeline);
     return report;
   } catch (const Json::parse_error& error) {
-    if (error.byte > trim(text).size()) {
-      return fail(fmt::format("is cut short: it ends after {}", count_of(std::ssize(text), "byte")),
+    if (input.ends_before(error.byte)) {
+      return fail(fmt::format("is cut short: it ends after {}", count_of(input.bytes_read(), "byte")),
                   "copy or download it again");
     }
     return fail("is not valid JSON: " + reason_of(error));
+  } catch (const std::bad_alloc&) {
+    return out_of_memory(input);
   } catch (const std::exception& error) {
     return not_a_report(reason_of(error));
   }
 }
 
-Result<Report> read_report(const std::string& path) {
-  return read_bounded(path).and_then(parse_report).map_error(about_file(path));
+template <typename Parsed>
+Result<Parsed> read_json_file(const std::string& path, Result<Parsed> (*parse)(JsonInput&)) {
+  JsonInput input(path, kLargestReport);
+  Result<Parsed> parsed = parse(input);
+  if (!input.outcome()) parsed = fail(input.outcome().error());
+  if (!parsed) parsed.error().message = fmt::format("{} {}", printable(path), parsed.error().message);
+  return parsed;
 }
 
-Result<IncidentRecord> read_incident(const std::string& path) {
-  return read_bounded(path).and_then(parse_incident).map_error(about_file(path));
+}  // namespace
+
+Result<Report> parse_report(std::string_view text) {
+  JsonInput input(text);
+  return parse_report_from(input);
 }
+
+Result<Report> read_report(const std::string& path) { return read_json_file(path, parse_report_from); }
+
+Result<IncidentRecord> read_incident(const std::string& path) { return read_json_file(path, parse_incident); }
 
 }  // namespace leakwatch

@@ -13,6 +13,12 @@ namespace leakwatch {
 namespace {
 
 constexpr int kMaxDepth = 128;
+constexpr std::string_view kOtherProjectSettingsName = ".leakwatch.yml";
+constexpr const char* kOtherHostSettingsPath = "/etc/leakwatch/leakwatch.yml";
+
+auto both_spellings(std::string_view path) {
+  return fail(fmt::format("{} has a twin that ends in .yml", printable(path)), "keep one of the two");
+}
 
 Bytes host_memory() { return Bytes{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
 
@@ -53,9 +59,11 @@ class ProjectSearch {
   Result<RunSettings> load() const {
     Fd folder(openat(place_.directory, ".", O_PATH | O_CLOEXEC));
     for (int depth = 0; folder && depth < kMaxDepth; ++depth) {
-      const int flags = O_PATH | O_CLOEXEC | (privileged_ ? O_NOFOLLOW : 0);
-      const Fd file(openat(folder.get(), kProjectSettingsName.data(), flags));
-      if (file && belongs_to_project(file)) return read(file, shown_path(folder));
+      const Fd file = open_in(folder, kProjectSettingsName);
+      const Fd other = open_in(folder, kOtherProjectSettingsName);
+      if (file && other) return both_spellings(shown_path(folder, kProjectSettingsName));
+      if (file) return read(file, shown_path(folder, kProjectSettingsName));
+      if (other) return read(other, shown_path(folder, kOtherProjectSettingsName));
       if (is_top(folder)) break;
       folder = Fd(openat(folder.get(), "..", O_PATH | O_CLOEXEC));
     }
@@ -63,6 +71,11 @@ class ProjectSearch {
   }
 
  private:
+  Fd open_in(const Fd& folder, std::string_view name) const {
+    Fd file(openat(folder.get(), name.data(), O_PATH | O_CLOEXEC | (privileged_ ? O_NOFOLLOW : 0)));
+    return file && belongs_to_project(file) ? std::move(file) : Fd();
+  }
+
   // Anyone can put a file in /tmp, and its ceilings would stop the runs of everyone below it.
   bool belongs_to_project(const Fd& file) const {
     const uid_t owner = status_of(file.get()).st_uid;
@@ -75,9 +88,9 @@ class ProjectSearch {
            fstatat(folder.get(), ".git", &unused, AT_SYMLINK_NOFOLLOW) == 0;
   }
 
-  static std::string shown_path(const Fd& folder) {
+  static std::string shown_path(const Fd& folder, std::string_view name) {
     std::error_code unknown;
-    return std::filesystem::read_symlink(path_of_descriptor(folder.get()), unknown) / kProjectSettingsName;
+    return std::filesystem::read_symlink(path_of_descriptor(folder.get()), unknown) / name;
   }
 
   Result<RunSettings> read(const Fd& file, const std::string& path) const {
@@ -98,7 +111,11 @@ class ProjectSearch {
 }  // namespace
 
 Result<HostSettings> load_host_settings(const std::string& path) {
-  const std::string chosen = path.empty() ? std::string(kHostSettingsPath) : path;
+  const bool has_other = path.empty() && access(kOtherHostSettingsPath, F_OK) == 0;
+  if (has_other && access(kHostSettingsPath.data(), F_OK) == 0) return both_spellings(kHostSettingsPath);
+  const std::string chosen = has_other      ? kOtherHostSettingsPath
+                             : path.empty() ? std::string(kHostSettingsPath)
+                                            : path;
   const auto file = read_settings(chosen, chosen);
   if (file) return parse_host_settings(*file, host_memory());
   if (path.empty() && file.error().code == ENOENT) return HostSettings{};

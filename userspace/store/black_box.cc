@@ -5,10 +5,10 @@
 #include <csignal>
 
 #include "codec/incident.h"
-#include "codec/json.h"
 #include "codec/pressure.h"
 #include "judge/incident/history_merger.h"
 #include "judge/incident/privacy.h"
+#include "store/stored_json.h"
 
 namespace leakwatch {
 namespace {
@@ -64,7 +64,7 @@ Result<std::vector<LostRecorder>> lost_recorders(Database& database, const Recor
 Result<std::vector<StoredIncident>> open_incidents(Database& database, const std::string& source) {
   std::vector<StoredIncident> open;
   const auto take = [&](const Row& row) {
-    return decode_text<Incident>(row.text(0)).map([&](Incident incident) {
+    return decode_stored<Incident>(row.text(0)).map([&](Incident incident) {
       open.push_back({std::move(incident), row.real(1)});
     });
   };
@@ -184,7 +184,7 @@ Result<> prune_black_box(Database& database, const Recorder& recorder, ClockRead
 Result<HostHistory> load_host_history(Database& database, const Viewer& viewer, double from, double to) {
   HistoryMerger merger;
   const auto take = [&](const Row& row) {
-    return decode_text<HostHistory>(row.text(0)).map([&](HostHistory piece) {
+    return decode_stored<HostHistory>(row.text(0)).map([&](HostHistory piece) {
       merger.add(std::move(piece), row.real(1), from, to);
     });
   };

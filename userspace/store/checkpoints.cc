@@ -1,10 +1,10 @@
 #include "store/checkpoints.h"
 
-#include "codec/json.h"
 #include "codec/report.h"
 #include "codec/run_settings.h"
 #include "model/run_events.h"
 #include "store/runs.h"
+#include "store/stored_json.h"
 #include "store/test_rows.h"
 
 namespace leakwatch {
@@ -33,7 +33,7 @@ namespace {
 Result<std::vector<Checkpoint>> load_checkpoints(Database& database) {
   std::vector<Checkpoint> checkpoints;
   const auto take = [&](const Row& row) {
-    return decode_text<Checkpoint>(row.text(1)).and_then([&](Checkpoint read) {
+    return decode_stored<Checkpoint>(row.text(1)).and_then([&](Checkpoint read) {
       return load_tests(database, "checkpoint_tests", row.integer(0),
                         checkpoints.emplace_back(std::move(read)).report);
     });

@@ -1,5 +1,6 @@
 #include "store/database.h"
 
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 namespace leakwatch {
@@ -46,7 +47,21 @@ Result<Database> Database::open(const std::string& location, int flags) {
 
 tl::unexpected<Error> Database::last_error() {
   fault_ = sqlite3_errcode(connection_.get()) & 0xff;
-  return fail(Error{sqlite3_errmsg(connection_.get()), {}, fault_});
+  const char* detail = sqlite3_errmsg(connection_.get());
+  switch (fault_) {
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB: return damaged_store(detail, fault_);
+    case SQLITE_READONLY: return fail(Error{"the store cannot be written", {}, fault_});
+    case SQLITE_BUSY: return fail(Error{"another program has kept the store locked", "try again", fault_});
+    default: return fail(Error{detail, {}, fault_});
+  }
+}
+
+tl::unexpected<Error> damaged_store(std::string_view detail, int code) {
+  return fail(Error{fmt::format("the store is damaged ({})", detail),
+                    "rename leakwatch.db in the state folder, and the next run begins a new store; "
+                    "`sqlite3 FILE .recover` can often save the old runs",
+                    code});
 }
 
 void Database::interrupt_on(const std::stop_token& stop) {

@@ -33,6 +33,9 @@ class Row {
   sqlite3_stmt* statement_;
 };
 
+// An error that says so, and what to do. Without a code, it is a row that cannot be understood.
+tl::unexpected<Error> damaged_store(std::string_view detail, int code = 0);
+
 // One SQLite connection. An Error's code is SQLite's primary result code.
 class Database {
  public:

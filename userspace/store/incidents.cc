@@ -5,11 +5,11 @@
 #include <limits>
 
 #include "codec/incident.h"
-#include "codec/json.h"
 #include "codec/pressure.h"
 #include "judge/incident/history_merger.h"
 #include "judge/incident/privacy.h"
 #include "model/text.h"
+#include "store/stored_json.h"
 
 namespace leakwatch {
 namespace {
@@ -36,7 +36,7 @@ Result<HostHistory> recording_of(Database& database, const Incident& incident) {
   HistoryMerger merger;
   const auto take = [&](const Row& row) -> Result<> {
     const double epoch = row.real(1);
-    if (auto piece = decode_text<HostHistory>(row.text(0))) {
+    if (auto piece = decode_stored<HostHistory>(row.text(0))) {
       merger.add(std::move(*piece), epoch, epoch + row.real(2), incident.ended_at.value_or(kEndless));
     }
     return {};
@@ -54,7 +54,7 @@ Result<HostHistory> recording_of(Database& database, const Incident& incident) {
 Result<std::vector<Incident>> list_incidents(Database& database, const Viewer& viewer) {
   std::vector<Incident> incidents;
   const auto take = [&](const Row& row) {
-    return decode_text<Incident>(row.text(0)).map([&](Incident incident) {
+    return decode_stored<Incident>(row.text(0)).map([&](Incident incident) {
       if (auto seen = as_seen_by(std::move(incident), viewer)) incidents.push_back(std::move(*seen));
     });
   };

@@ -1,8 +1,8 @@
 #include "store/leftovers.h"
 
-#include "codec/json.h"
 #include "codec/report.h"
 #include "store/runs.h"
+#include "store/stored_json.h"
 
 namespace leakwatch {
 namespace {
@@ -26,7 +26,7 @@ Result<std::vector<RunLeftovers>> list_leftovers(Database& database, const Viewe
   if (!only) return fail(only.error());
   std::vector<RunLeftovers> leftovers;
   const auto take = [&](const Row& row) {
-    return decode_text<Report>(row.text(2)).map([&](Report detail) {
+    return decode_stored<Report>(row.text(2)).map([&](Report detail) {
       std::erase_if(detail.processes,
                     [](const Process& process) { return process.ending.kind != EndingKind::running; });
       leftovers.push_back({std::string(row.text(0)), row.real(1), std::move(detail.processes),

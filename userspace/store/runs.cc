@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "codec/json.h"
 #include "codec/report.h"
 #include "model/text.h"
+#include "store/stored_json.h"
 #include "store/test_rows.h"
 
 namespace leakwatch {
@@ -74,7 +74,7 @@ Result<std::vector<Run>> list_runs(Database& database, const Viewer& viewer, std
   std::vector<Run> runs;
   const auto take = [&](const Row& row) -> Result<> {
     if (runs.size() == limit) return fail("enough");
-    return decode_text<Run>(row.text(0)).map([&](Run run) {
+    return decode_stored<Run>(row.text(0)).map([&](Run run) {
       if (!wanted || wanted(run)) runs.push_back(std::move(run));
     });
   };
@@ -90,11 +90,11 @@ Result<Report> load_report(Database& database, const Viewer& viewer, const std::
 
   Report report;
   const auto take = [&](const Row& row) {
-    return decode_text<Report>(row.text(1)).and_then([&](Report detail) {
+    return decode_stored<Report>(row.text(1)).and_then([&](Report detail) {
       report = std::move(detail);
       report.run = *run;
       return load_tests(database, "tests", row.integer(0), report).map([&] {
-        restore_packages(decode_text<PackagePositions>(row.text(2)).value_or(PackagePositions()),
+        restore_packages(decode_stored<PackagePositions>(row.text(2)).value_or(PackagePositions()),
                          report.tests);
       });
     });

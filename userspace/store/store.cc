@@ -52,7 +52,10 @@ Result<Database> prepare_for_writing(Database database) {
 
 Result<Database> open_checked(const std::string& location, int flags) {
   return Database::open(location, flags).and_then([](Database database) {
-    return known_version(database).map([&](std::int64_t) { return std::move(database); });
+    return known_version(database).and_then([&](std::int64_t version) {
+      // Its writer ended before it had made the tables.
+      return version == 0 ? open_empty_store() : std::move(database);
+    });
   });
 }
 
@@ -89,7 +92,9 @@ std::string store_path(const std::string& directory) { return directory + "/leak
 Result<Database> open_store(const std::string& directory) {
   std::error_code error;
   if (std::filesystem::create_directories(directory, error)) chmod(directory.c_str(), 0750);
-  if (error) return fail(fmt::format("cannot create {}: {}", directory, error.message()), kOtherStore);
+  if (error)
+    return fail(
+        Error{fmt::format("cannot create {}: {}", directory, error.message()), kOtherStore, SQLITE_CANTOPEN});
 
   // SQLite does not wait for a lock while it turns to WAL, so runs that start together take turns.
   const Fd folder(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));

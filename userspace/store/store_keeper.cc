@@ -11,6 +11,9 @@ namespace {
 
 bool means_damage(int code) { return code == SQLITE_CORRUPT || code == SQLITE_NOTADB; }
 bool means_no_room(int code) { return code == SQLITE_FULL || code == SQLITE_IOERR; }
+bool means_read_only(int code) {
+  return code == SQLITE_READONLY || code == SQLITE_CANTOPEN || code == SQLITE_PERM;
+}
 
 }  // namespace
 
@@ -18,9 +21,11 @@ Result<StoreKeeper> StoreKeeper::open(std::string directory, OnFault on_fault) {
   StoreKeeper keeper(std::move(directory), std::move(on_fault));
   return keeper.reopen()
       .or_else([&](const Error& error) -> Result<> {
-        if (!means_no_room(error.code)) return fail(error);
-        keeper.on_fault_(error.message +
-                         "; is the disk full? Watching goes on, but nothing is stored for now");
+        if (error.code == SQLITE_OK) return fail(error);  // it is not SQLite that refuses it
+        const char* cause = means_no_room(error.code)     ? "; is the disk full?"
+                            : means_read_only(error.code) ? "; is the folder read-only?"
+                                                          : ".";
+        keeper.on_fault_(error.message + cause + " Watching goes on, but nothing is stored for now");
         return keeper.open_without_writing();
       })
       .map([&] { return std::move(keeper); });
@@ -56,7 +61,8 @@ Result<> StoreKeeper::set_aside() {
     aside = fmt::format("{}.damaged-{}", path, stamp);
   }
   if (rename(path.c_str(), aside.c_str()) != 0)
-    return fail_errno("cannot set aside the damaged store " + path);
+    return fail(
+        Error{fail_errno("cannot set aside the damaged store " + path).value().message, {}, SQLITE_READONLY});
   for (const char* suffix : {"-wal", "-shm"}) rename((path + suffix).c_str(), (aside + suffix).c_str());
   on_fault_(fmt::format("the store was damaged; it is kept as {}, and a new one begins", aside));
   return {};

@@ -8,12 +8,12 @@
 namespace leakwatch {
 
 // Keeps a store usable through what a sick host does to it. A damaged file is set aside, never
-// deleted. On a full disk what exists can still be read, and writing resumes once there is room.
+// deleted. On a full or read-only disk, what exists can still be read, and writing resumes once it can.
 class StoreKeeper {
  public:
   using OnFault = std::function<void(const std::string&)>;
 
-  // Fails only for what waiting cannot cure, such as a store from a newer version.
+  // Fails only for a store from a newer version.
   static Result<StoreKeeper> open(std::string directory, OnFault on_fault);
 
   const std::string& directory() const { return directory_; }

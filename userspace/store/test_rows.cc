@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "codec/json.h"
 #include "codec/report.h"
+#include "store/stored_json.h"
 
 namespace leakwatch {
 namespace {
@@ -104,7 +104,7 @@ Result<Test> read_test(const Row& row) {
   for (const auto& [name, field] : kTimes) test.*field = row.real(column++);
   for (const auto& [name, field] : kCounts) test.*field = row.integer(column++);
   if (row.is_null(5)) return test;
-  return decode_text<std::vector<Point>>(row.text(5)).map([&](std::vector<Point> timeline) {
+  return decode_stored<std::vector<Point>>(row.text(5)).map([&](std::vector<Point> timeline) {
     test.timeline = std::move(timeline);
     return std::move(test);
   });

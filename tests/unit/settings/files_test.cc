@@ -68,4 +68,11 @@ TEST_CASE("a host file that was asked for must exist") {
         "cannot read /nonexistent.yaml: No such file or directory");
 }
 
+TEST_CASE_FIXTURE(ProjectTree, "the project's file may end in .yml, but not stand beside its twin") {
+  std::ofstream(top / "repo/.leakwatch.yml") << "guards: {max_handles: 3}";
+  CHECK(load_project_settings(top / "repo/tests")->guards.max_handles == 3);
+  std::ofstream(top / "repo/.leakwatch.yaml") << "guards: {max_handles: 4}";
+  CHECK(contains(load_project_settings(top / "repo/tests").error().message, "has a twin"));
+}
+
 }  // namespace leakwatch

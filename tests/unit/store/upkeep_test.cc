@@ -66,7 +66,7 @@ TEST_CASE_FIXTURE(KeptStore, "a checkpoint lasts until its run is stored") {
   save(2, {{"first"}, {.name = "second", .kept_bytes = 5}});
   CHECK(ids().empty());
   save_days(1);
-  const std::vector<Checkpoint> left = load_checkpoints(database()).value();
+  const std::vector<Checkpoint> left = load_interrupted_runs(database(), "boot", {}).value();
   REQUIRE(left.size() == 1);
   CHECK(left[0].root_pid == 8);
   REQUIRE(left[0].report.tests.size() == 2);

@@ -82,11 +82,6 @@ Result<int> watch_command(const RunOptions& options) {
     variables->push_back({"LEAKWATCH_CONFIRM", std::to_string(static_cast<std::int64_t>(seconds))});
   }
 
-  const bool has_service = reach_agent(default_socket_path()).has_value();
-  auto own_agent = has_service ? std::nullopt : PrivateAgent::start(options.sudo && geteuid() != 0);
-  if (!own_agent) return fail(own_agent.error());
-  if (!has_service && !*own_agent) return kStatusCannotWatch;
-
   std::optional<RecordingFile> recording;
   if (!options.record.empty()) {
     auto created = RecordingFile::create(options.record);
@@ -94,6 +89,11 @@ Result<int> watch_command(const RunOptions& options) {
     recording = std::move(*created);
   }
   RecordingFile* const file = recording ? &*recording : nullptr;
+
+  const bool has_service = reach_agent(default_socket_path()).has_value();
+  auto own_agent = has_service ? std::nullopt : PrivateAgent::start(options.sudo && geteuid() != 0);
+  if (!own_agent) return fail(own_agent.error());
+  if (!has_service && !*own_agent) return kStatusCannotWatch;
 
   const std::string service_path = has_service ? default_socket_path() : "";
   Suite suite(options.command, std::move(*variables), ignored_children);
