@@ -68,6 +68,8 @@ class Project:
         self.base = base
         self.path = base / "project"
         self.path.mkdir()
+        self.recording = base / "recording"
+        self.checks_replays = True  # a flood of events can be too fast to record
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -110,11 +112,17 @@ class Project:
         return self.call(LEAKWATCH, *words, **options)
 
     def watch(self, *command, flags=(), **options):
+        """Every run is recorded too, and must replay to the very same report."""
         report = self.base / "report.json"
         report.unlink(missing_ok=True)
+        flags = [*flags, "--record", self.recording] if self.checks_replays else flags
         process = self.leakwatch("run", "--json", report, *flags, "--", *command, **options)
         assert report.exists(), f"status {process.returncode}: {process.stderr}"
-        return Watched(process, json.loads(report.read_text()))
+        watched = Watched(process, json.loads(report.read_text()))
+        if self.checks_replays:
+            replayed = self.leakwatch("replay", self.recording, "--format", "json")
+            assert json.loads(replayed.stdout or "null") == watched.report, replayed.stderr
+        return watched
 
     def watch_pytest(self, source, *arguments, **options):
         self.write("test_suite.py", source)

@@ -2,14 +2,17 @@
 import contextlib
 import json
 import os
+import resource
 import signal
 import socket
 import sqlite3
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from core_checks import WORKLOADS
 from harness import LEAKWATCH, PYTEST, wait_until
 from service import LEAKY, PAUSING, Service, as_user, blamed, start_paused
 
@@ -105,6 +108,50 @@ def test_bad_clients_and_a_flood_of_markers_harm_no_other_run(project, service):
         assert flooding.wait() == watched.returncode == 0
     report = service.ask("report", "--format", "json", **ALICE)
     assert (blamed(report), report["run"]["events_lost"]) == ({"test_leaks"}, 0)
+
+
+def test_questions_whose_client_has_gone_are_not_answered(project, service):
+    service.start()
+    project.checks_replays = False
+    project.watch(project.compile_c((WORKLOADS / "storm.c").read_text(), f"-I{WORKLOADS}"), "markers", 5000)
+
+    def read_bytes():
+        return int(Path(f"/proc/{service.agent.pid}/io").read_text().split()[1])
+
+    before = read_bytes()
+    service.call("report", "--format", "html")
+    for_one = read_bytes() - before
+    for _ in range(1000):
+        with connect(project, 0) as client:
+            client.sendall(message("report", format="html"))
+    assert service.call("report", "--format", "html").returncode == 0
+    assert read_bytes() - before < 200 * for_one
+
+
+def test_a_client_that_watches_again_ends_its_earlier_run(project, service):
+    service.start()
+    again = f"""if True:
+        import socket, sys
+        for _ in range(3):
+            with socket.socket(socket.AF_UNIX) as client:
+                client.connect({project.env["LEAKWATCH_SOCKET"]!r})
+                client.sendall({message("watch", command=service.word)!r})
+                assert client.recv(99)[:1] == b"r"
+        sys.stdin.read()"""
+    client = project.start("/usr/bin/python3", "-c", again, stdin=subprocess.PIPE)
+    wait_until(lambda: len(service.runs()) == 2)
+    client.communicate()
+    wait_until(lambda: len(service.runs()) == 3)
+    assert service.ask("runs", "--json", "--limit", "2") == service.ask("runs", "--json")[:2]
+
+
+def test_it_raises_its_descriptor_limit_and_at_the_hard_one_turns_clients_away(project, service):
+    service.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (150, 200)))
+    assert resource.prlimit(service.agent.pid, resource.RLIMIT_NOFILE) == (200, 200)
+    with contextlib.ExitStack() as clients:
+        held = [clients.enter_context(connect(project, 61001 + turn % 2)) for turn in range(200)]
+        assert "run out of descriptors" in read_reply(held[-1])[1]
+    wait_until(lambda: service.call("runs").returncode == 0)
 
 
 def test_by_default_it_listens_on_no_port_and_its_memory_is_locked(project, service):

@@ -30,3 +30,16 @@ def test_origins_are_copied_by_the_probes(shared_guest):
     heaviest = {finding["kind"]: finding["stacks"][0] for finding in report["findings"]}
     assert "devour" in [frame["function"] for frame in heaviest["memory"]["frames"]]
     assert "hoard" in [frame["function"] for frame in heaviest["handles"]["frames"]]
+
+
+def test_under_yama_a_watcher_from_sudo_still_reads_a_guards_stacks(shared_guest):
+    guest = shared_guest
+    job = guest.run(f"""echo 'nobody ALL=(root) NOPASSWD: ALL' >/etc/sudoers.d/nobody
+        cp {LEAKWATCH} /run/leakwatch-for-all; export LEAKWATCH_STATE_DIR=/out/nobodys
+        before=$(sysctl -n kernel.yama.ptrace_scope); sysctl -q kernel.yama.ptrace_scope=1
+        setpriv --reuid nobody --regid nogroup --clear-groups /run/leakwatch-for-all run --sudo --no-inject \\
+            --stall 3s --json yama.json -- sh -c '/run/leakwatch-for-all mark begin waits; exec sleep 99' || true
+        sysctl -q kernel.yama.ptrace_scope=$before; rm /etc/sudoers.d/nobody""")
+    finding = json.loads((guest.out / "yama.json").read_text())["findings"][0]
+    assert finding["what"].endswith("it was sleeping"), str(job)
+    assert finding["stacks"][0]["frames"]

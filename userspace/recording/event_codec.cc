@@ -21,12 +21,13 @@ void check_range(const char* key, Number number, Number least, Number most) {
 template <typename Field>
 void write_recorded(Json& json, const char* key, const Field& field) {
   if constexpr (std::is_same_v<Field, Nanos>) {
-    json[key] = std::max(field, Nanos()).count();
+    json[key] = static_cast<std::uint64_t>(std::max(field, Nanos()).count());
   } else if constexpr (std::is_same_v<Field, std::int64_t>) {
     json[key] = std::clamp(field, -kLargestRecordedFigure, kLargestRecordedFigure);
   } else if constexpr (std::is_same_v<Field, std::string>) {
     // A watched process can give bytes that JSON has no string for.
-    json[key] = repair_utf8(field) == field ? Json(field) : Json(std::vector<std::uint8_t>(field.begin(), field.end()));
+    json[key] = repair_utf8(field) == field ? Json(field)
+                                            : Json(std::vector<std::uint8_t>(field.begin(), field.end()));
   } else if constexpr (std::is_same_v<Field, OriginRef>) {
     if (field) json[key] = field->stack ? Json(*field->stack) : Json(field->id);
   } else {
@@ -50,8 +51,10 @@ void read_recorded(const Json& json, const char* key, Field& field) {
     for (const Json& byte : *found) field += static_cast<char>(checked_value<std::uint8_t>(byte));
   } else {
     field = checked_value<Field>(*found);
-    if constexpr (std::is_same_v<Field, std::int64_t>) check_range(key, field, -kLargestRecordedFigure, kLargestRecordedFigure);
-    if constexpr (std::is_same_v<Field, int>) check_range<std::int64_t>(key, field, -kLargestRecordedInt, kLargestRecordedInt);
+    if constexpr (std::is_same_v<Field, std::int64_t>)
+      check_range(key, field, -kLargestRecordedFigure, kLargestRecordedFigure);
+    if constexpr (std::is_same_v<Field, int>)
+      check_range<std::int64_t>(key, field, -kLargestRecordedInt, kLargestRecordedInt);
   }
 }
 
@@ -61,29 +64,31 @@ void read_recorded(const Json& json, const char* key, Field& field) {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define LEAKWATCH_WRITE_RECORDED(field) write_recorded(json, #field, field);
 #define LEAKWATCH_READ_RECORDED(field) read_recorded(json, #field, value.field);
-#define LEAKWATCH_RECORDED(Type, ...) \
-  static void to_json(Json& json, const Type& value) { \
-    const auto& [__VA_ARGS__] = value; \
+#define LEAKWATCH_RECORDED(Type, ...)                                                \
+  static void to_json(Json& json, const Type& value) {                               \
+    const auto& [__VA_ARGS__] = value;                                               \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(LEAKWATCH_WRITE_RECORDED, __VA_ARGS__)) \
-  } \
-  static void from_json(const Json& json, Type& value) { \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(LEAKWATCH_READ_RECORDED, __VA_ARGS__)) \
-  } \
+  }                                                                                  \
+  static void from_json(const Json& json, Type& value) {                             \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(LEAKWATCH_READ_RECORDED, __VA_ARGS__))  \
+  }                                                                                  \
   static_assert(true)
-#define LEAKWATCH_EVENT_TYPE(name, Type) \
+#define LEAKWATCH_EVENT_TYPE(name, Type)                   \
   static const char* type_of(const Type&) { return name; } \
   static_assert(true)
 #define LEAKWATCH_EVENT(name, Type, ...) \
-  LEAKWATCH_EVENT_TYPE(name, Type); \
+  LEAKWATCH_EVENT_TYPE(name, Type);      \
   LEAKWATCH_RECORDED(Type, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // These names and keys are released: they may be added to, and never changed.
-LEAKWATCH_RECORDED(Levels, memory_bytes, peak_bytes, inherited_bytes, shmem_bytes, handles, inherited_handles, handle_limit);
+LEAKWATCH_RECORDED(Levels, memory_bytes, peak_bytes, inherited_bytes, shmem_bytes, handles, inherited_handles,
+                   handle_limit);
 LEAKWATCH_RECORDED(Usage, minor_faults, major_faults, cpu, wait, handles_opened, handles_closed);
 LEAKWATCH_RECORDED(Program, path, arguments, title, uid, device, inode, mount_namespace, variables);
 LEAKWATCH_RECORDED(Handle, kind, target, inode, origin);
-LEAKWATCH_RECORDED(CensusRow, pid, parent_pid, born_ns, run, uid, threads, forked_only, memory_bytes, usage, title, program);
+LEAKWATCH_RECORDED(CensusRow, pid, parent_pid, born_ns, run, uid, threads, forked_only, memory_bytes, usage,
+                   title, program);
 LEAKWATCH_RECORDED(Limit, kind, most, used, cgroup);
 LEAKWATCH_RECORDED(OriginShare, origin, bytes, count);
 
@@ -101,7 +106,8 @@ LEAKWATCH_EVENT("memory_remapped", MemoryRemapped, from, from_bytes, to, to_byte
 LEAKWATCH_EVENT("handle_seen", HandleSeen, fd, handle);
 LEAKWATCH_EVENT("handle_gone", HandleGone, fd);
 LEAKWATCH_EVENT("zombies", Zombies, pids);
-LEAKWATCH_EVENT("boundary", Boundary, levels, usage, code_bytes, caller_pid, channel, text, release_under_way);
+LEAKWATCH_EVENT("boundary", Boundary, levels, usage, code_bytes, caller_pid, channel, text,
+                release_under_way);
 LEAKWATCH_EVENT("shared_object_created", SharedObjectCreated, path, device, id);
 LEAKWATCH_EVENT("limit_hit", LimitHit, levels, call, error);
 LEAKWATCH_EVENT("memory_kill", MemoryKill, victim, actor, by_daemon);
@@ -128,7 +134,8 @@ LEAKWATCH_EVENT("origin_named", OriginNamed, id, stack);
 namespace {
 
 template <typename What>
-constexpr bool kIsOfTheHost = std::is_same_v<What, MemorySampled> || std::is_same_v<What, SharedMemorySampled>;
+constexpr bool kIsOfTheHost =
+    std::is_same_v<What, MemorySampled> || std::is_same_v<What, SharedMemorySampled>;
 
 template <typename What>
 Event::What decode_what(const Json& json) {
