@@ -5,7 +5,7 @@ import pytest
 
 from harness import CACHE, MIB
 
-PYTHONS = {f"3.{minor}": CACHE / f"python-3.{minor}/bin/python" for minor in range(10, 15)}
+PYTHONS = {f"3.{minor}": CACHE / f"python-3.{minor}/bin/python" for minor in range(10, 16)}
 PYTHONS["debian"] = Path("/usr/bin/python3")
 
 # It leaks in three tests, then stalls in a fourth.

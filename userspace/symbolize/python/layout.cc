@@ -19,6 +19,7 @@ constexpr python_layout kLayouts[] = {
     {0, 0, 12,  40, 0, 72,   136, 56,  0,   8,  0, 56, 70, 3,  128, 112, 68, 136, 192,  40, 56},
     {0, 0, 13,   0, 0,  0,   152, 72, -1,   8,  0, 56, 70, 3,  128, 112, 68, 136, 200,  40, 56},
     {0, 0, 14,   0, 0,  0,   152, 72, -1,   8,  0, 56, 74, 3,  128, 112, 68, 136, 208,  40, 56},
+    {0, 0, 15,   0, 0,  0,   176, 72, -1,   8,  0, 56, 74, 3,  128, 112, 68, 136, 208,  40, 56},
 };
 // clang-format on
 
@@ -31,7 +32,7 @@ struct PublishedOffsets {
 };
 
 auto unknown_python(std::string_view which) {
-  return fail(fmt::format("no Python frames: {} is not known (CPython 3.10 to 3.14 are)", which));
+  return fail(fmt::format("no Python frames: {} is not known (CPython 3.10 to 3.15 are)", which));
 }
 
 Result<python_layout> layout_for_version(const Binary& binary) {
