@@ -32,6 +32,14 @@ static __always_inline void report_zombies(struct task_struct* task, struct watc
   submit(&scratch->zombies.header, offsetof(struct lw_zombies, pids) + count * sizeof(__u32), ROUTINE);
 }
 
+// Any thread may send origin, holder, left, gone, freed, dropped or unrepeated. It does not run the tests for
+// that.
+static __always_inline bool is_adapter_message(const char* text) {
+  const char first = text[2];  // past the version, "1/"
+  return first == 'o' || first == 'h' || first == 'l' || first == 'g' || first == 'f' || first == 'u' ||
+         (first == 'd' && text[3] == 'r');
+}
+
 // Snapshots the task's process. The first `text_bytes` of scratch->boundary.text go with it.
 VERIFIED_ONCE int report_boundary(__u64 task_address, __u32 channel, __u64 text_bytes) {
   struct task_struct* task = (void*)task_address;
@@ -42,7 +50,8 @@ VERIFIED_ONCE int report_boundary(__u64 task_address, __u32 channel, __u64 text_
   process->boundary_ns = bpf_ktime_get_ns();
   const bool is_own = BPF_CORE_READ(task, tgid) == current_tgid();
   const __u32 tid = is_own ? current_tid() : visible_tid(task);
-  process->boundary_tid = tid;
+  if (channel != LW_CHANNEL_MARKER || !is_adapter_message(scratch->boundary.text))
+    process->boundary_tid = tid;
   scan_handles(task_address);
   if (process->may_have_zombies) report_zombies(task, process, scratch);
   measure_exactly(task_address);
@@ -79,7 +88,7 @@ static long find_parent_option(__u32 index, struct option_search* search) {
 }
 
 #define MARKER_PREFIX "/dev/null/leakwatch/"
-#define PYTEST_BEGINS "1/begin,runner=pytest/"
+#define PYTEST_BEGINS "1/begin,runner=pytest"
 
 static __always_inline void after_access(struct watched_process* process, const char* path) {
   char start[sizeof MARKER_PREFIX - 1];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -18,8 +19,14 @@ class HeapLedger {
   // Sampled pages show whose memory came or went while another ran. `pages` has just been settled.
   void follow_pages(const std::vector<Ledger::Move>& moves, const Ledger& pages);
 
-  // `process` has the kernel's figures for the same moment.
-  void read(const HeapReading& heap, const Ledger::Reading& process, Owner present);
+  // `process` has the kernel's figures for the same moment. `is_related` says who runs the same code as
+  // `present`.
+  using IsRelated = std::function<bool(Owner)>;
+  void read(const HeapReading& heap, const Ledger::Reading& process, Owner present,
+            const IsRelated& is_related = nullptr);
+
+  // Up to this much of the next reading's fall is that owner's. Returns how much can be.
+  Bytes release_from(Owner owner, Bytes most);
 
   // Takes a reading without charging anyone for the change.
   void rebase(const HeapReading& heap, const Ledger::Reading& process);
@@ -35,8 +42,15 @@ class HeapLedger {
 
  private:
   Bytes live_bytes_at(const HeapReading& heap, Bytes memory_bytes);
+  void settle(const Ledger::Reading& reading, Owner present);
+  void ignore_eviction(Bytes rise, const IsRelated& is_related);
+  void release(Bytes bytes);
+  Bytes remaining(Owner owner) const;
 
   Ledger ledger_;
+  std::map<Owner, Ledger::Move> expected_;  // in the open interval
+  std::vector<Owner> notable_rises_;        // oldest first
+  std::vector<Owner> small_rises_;
   std::vector<Owner> skipped_;
   bool has_readings_ = false;
   Nanos free_of_garbage_at_{};

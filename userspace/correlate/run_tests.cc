@@ -52,7 +52,7 @@ void RunState::on(LiveProcess& process, const Event& event, const Boundary& boun
   }
   const auto message =
       boundary.channel == Channel::marker ? parse_adapter_message(boundary.text) : std::nullopt;
-  if (message) return hear(process, *message, event.tid);
+  if (message) return hear(process, *message, event);
   const std::string_view enclosing = process.record.test ? *process.record.test : std::string_view();
   follow(process, process.decoder.decode(boundary, event.tid, process.program, enclosing),
          moment_of(process, event));

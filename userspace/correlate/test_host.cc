@@ -15,6 +15,7 @@ constexpr Nanos kLongestSnapshot = 1s;
 bool TestHost::follow(const TestBoundary& boundary, const Moment& moment) {
   origin_ = moment.time - from_seconds(moment.seconds);
   pid_ = moment.pid;
+  give_up_pending_drop();
   settle_at(boundary, moment);
   forget_ended_threads(moment.time);
   collecting_ = boundary.verb == TestBoundary::Verb::collecting;
@@ -212,6 +213,7 @@ void TestHost::on_handle_seen(int fd, const Handle& handle, int opener_tid) {
 }
 
 void TestHost::on_handle_gone(int fd, Nanos time) {
+  match_pending_drop(fd, time);
   const auto* entry = handles_.find(fd);
   if (entry && collecting_) {
     if (collected_handles_.size() < kMaxCollectedHandles) collected_handles_.push_back(*entry);

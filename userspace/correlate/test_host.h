@@ -65,7 +65,7 @@ class TestHost {
   bool follow(const TestBoundary& boundary, const Moment& moment);
 
   // Returns false where a limit made it drop a task that was left.
-  bool hear(const AdapterMessage& message, int tid);
+  bool hear(const AdapterMessage& message, int tid, Nanos time);
 
   // While it is set, what the process acquires is that repeat's, and no test's.
   void set_repeat(std::optional<int> repeat, const TestBoundary& boundary, const Moment& moment);
@@ -121,6 +121,13 @@ class TestHost {
     Nanos ended_at{};
   };
 
+  // A finaliser has warned, and is about to close some descriptor.
+  struct PendingDrop {
+    AdapterMessage message;
+    int tid = 0;
+    Nanos time{};
+  };
+
   bool begin(const TestBoundary& boundary, const Moment& moment);
   void end(const TestBoundary& boundary, const Moment& moment);
   void resume(const TestBoundary& boundary);
@@ -135,6 +142,8 @@ class TestHost {
   std::optional<Owner> owner_named(const std::string& name, int tid);
   bool hear_of_leftover(const AdapterMessage& message, int tid);
   void hear_of_handle(const AdapterMessage& message);
+  void match_pending_drop(int fd, Nanos time);
+  void give_up_pending_drop();
   void hear_of_thread(const AdapterMessage& message, int caller_tid);
   void hear_of_memory(const AdapterMessage& message, int tid);
   void note_late_thread(const Holdings<Thread>::Entry& entry, Nanos ended_at);
@@ -169,6 +178,7 @@ class TestHost {
   OriginTally origins_;
   HeapLedger heap_;
   Reported reported_;
+  std::optional<PendingDrop> pending_drop_;
   Holdings<Handle> handles_;
   Holdings<Thread> threads_;
   Holdings<Child> children_;

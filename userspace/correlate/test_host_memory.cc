@@ -10,6 +10,8 @@ Ledger::Reading reading_at(const TestHost::Moment& moment) {
   return {moment.time, moment.memory_bytes, moment.code_bytes, moment.release_under_way};
 }
 
+std::string_view without_parameters(std::string_view name) { return name.substr(0, name.find('[')); }
+
 }  // namespace
 
 void TestHost::settle_memory(const Moment& moment) {
@@ -32,7 +34,10 @@ void TestHost::settle_at(const TestBoundary& boundary, const Moment& moment) {
   // Each gap has an account of its own, so that growth between tests has a shape.
   if (present.kind == Owner::Kind::between_tests) present.index = last_ended_.value_or(0);
   if (boundary.heap) {
-    heap_.read(*boundary.heap, reading_at(moment), present);
+    heap_.read(*boundary.heap, reading_at(moment), present, [&](Owner other) {
+      return present.kind == Owner::Kind::test && other.kind == Owner::Kind::test &&
+             without_parameters(tests_[present.index].name) == without_parameters(tests_[other.index].name);
+    });
   } else if (boundary.verb == TestBoundary::Verb::end) {
     heap_.skip(present);
   }

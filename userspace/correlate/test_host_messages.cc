@@ -2,11 +2,13 @@
 #include <algorithm>
 
 #include "correlate/test_host.h"
+#include "model/text.h"
 
 namespace leakwatch {
 namespace {
 
 constexpr std::size_t kMaxHoldersOfThing = 2;
+constexpr Nanos kLongestFinaliser = 50ms;
 
 template <typename Entry>
 void add_holder(Entry* entry, const std::string& chain) {
@@ -15,10 +17,13 @@ void add_holder(Entry* entry, const std::string& chain) {
 
 }  // namespace
 
-bool TestHost::hear(const AdapterMessage& message, int tid) {
+bool TestHost::hear(const AdapterMessage& message, int tid, Nanos time) {
   using Verb = AdapterMessage::Verb;
   using Subject = AdapterMessage::Subject;
-  if (message.subject == Subject::handle) {
+  give_up_pending_drop();
+  if (message.subject == Subject::next_closed_handle) {
+    if (message.verb == Verb::dropped && !done_at_) pending_drop_ = {message, tid, time};
+  } else if (message.subject == Subject::handle) {
     hear_of_handle(message);
   } else if (message.subject == Subject::memory) {
     hear_of_memory(message, tid);
@@ -33,7 +38,8 @@ bool TestHost::hear(const AdapterMessage& message, int tid) {
 }
 
 bool TestHost::hear_of_leftover(const AdapterMessage& message, int tid) {
-  const std::optional<Owner> owner = owner_named(message.name, tid);
+  const std::optional<Owner> owner =
+      message.unowned ? Owner{Owner::Kind::between_tests} : owner_named(message.name, tid);
   if (!owner) return true;
   const bool is_task = message.verb == AdapterMessage::Verb::left;
   const std::string_view usual_type = is_task ? "task" : "handle";
@@ -74,6 +80,22 @@ void TestHost::hear_of_handle(const AdapterMessage& message) {
   reported_.add(std::move(thing));
 }
 
+void TestHost::match_pending_drop(int fd, Nanos time) {
+  const auto* entry = handles_.find(fd);
+  if (!pending_drop_ || !entry || time - pending_drop_->time > kLongestFinaliser) return;
+  AdapterMessage& message = pending_drop_->message;
+  if (message.type == "file" && base_name(message.text) != base_name(entry->thing.target)) return;
+  message.number = fd;
+  hear_of_handle(message);
+  pending_drop_.reset();
+}
+
+// It closed nothing that the kernel knew of, so the adapter's own words are all that there is.
+void TestHost::give_up_pending_drop() {
+  if (const auto drop = std::exchange(pending_drop_, std::nullopt))
+    hear_of_leftover(drop->message, drop->tid);
+}
+
 void TestHost::hear_of_thread(const AdapterMessage& message, int caller_tid) {
   int tid = message.subject == AdapterMessage::Subject::thread ? message.number : caller_tid;
   if (message.subject == AdapterMessage::Subject::last_started_thread) {
@@ -90,6 +112,7 @@ void TestHost::hear_of_thread(const AdapterMessage& message, int caller_tid) {
 void TestHost::hear_of_memory(const AdapterMessage& message, int tid) {
   std::optional<Owner> owner = owner_named(message.name, tid);
   if (!owner || owner->kind == Owner::Kind::repeat) return;
+  if (message.verb == AdapterMessage::Verb::freed) heap_.release_from(*owner, message.bytes);
   if (owner->is_phase()) owner = Owner{Owner::Kind::between_tests};
   if (message.verb == AdapterMessage::Verb::holder && !message.text.empty())
     reported_.add(*owner, MemoryHolder{message.text, message.bytes, message.bounded});

@@ -9,8 +9,16 @@ namespace leakwatch {
 
 // A marker that is no boundary: something that only the runtime knows. docs/markers.md has the grammar.
 struct AdapterMessage {
-  enum class Verb { origin, holder, left, gone, dropped, unrepeated };
-  enum class Subject { none, handle, thread, calling_thread, last_started_thread, memory };
+  enum class Verb { origin, holder, left, gone, freed, dropped, unrepeated };
+  enum class Subject {
+    none,
+    handle,
+    next_closed_handle,
+    thread,
+    calling_thread,
+    last_started_thread,
+    memory
+  };
 
   Verb verb = Verb::origin;
   Subject subject = Subject::none;
@@ -22,6 +30,7 @@ struct AdapterMessage {
   Stack stack;
   Bytes bytes = 0;
   int count = 1;
+  bool unowned = false;  // no test is known to have caused it
   bool late = false;     // it ran on beside later tests, and then ended
   bool bounded = false;  // the holder has a limit on its size
 };

@@ -107,7 +107,9 @@ std::vector<Frame> parse_marker_frames(std::string_view text) {
 void parse_subject(const MarkerParts& parts, AdapterMessage& message) {
   using Subject = AdapterMessage::Subject;
   const std::string_view tid = parts.value("tid");
-  if (parts.has("fd")) {
+  if (parts.value("fd") == "next") {
+    message.subject = Subject::next_closed_handle;
+  } else if (parts.has("fd")) {
     message.subject = Subject::handle;
     message.number = parse_integer<int>(parts.value("fd")).value_or(-1);
   } else if (tid == "self" || tid == "last") {
@@ -167,6 +169,7 @@ std::optional<AdapterMessage> parse_adapter_message(std::string_view text) {
                                       {"holder", Verb::holder},
                                       {"left", Verb::left},
                                       {"gone", Verb::gone},
+                                      {"freed", Verb::freed},
                                       {"dropped", Verb::dropped},
                                       {"unrepeated", Verb::unrepeated}});
   if (!verb) return std::nullopt;
@@ -176,6 +179,7 @@ std::optional<AdapterMessage> parse_adapter_message(std::string_view text) {
                          .stack = {.language = repair_utf8(parts.value("lang"))},
                          .bytes = parse_heap_bytes(parts.value("bytes")).value_or(0),
                          .count = std::max(parse_marker_count(parts.value("count")).value_or(1), 1),
+                         .unowned = parts.has("unowned"),
                          .late = parts.has("late"),
                          .bounded = parts.has("bounded")};
   parse_subject(parts, message);

@@ -5,6 +5,7 @@
 
 #include "judge/budgets.h"
 #include "judge/findings/allowances.h"
+#include "judge/findings/confirm.h"
 #include "judge/findings/rules.h"
 
 namespace leakwatch {
@@ -110,6 +111,7 @@ Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> 
   add(judge_budgets(facts.report, settings.budgets));
   add(judge_memory(facts, settings.thresholds));
   add(judge_leftovers(facts, settings.thresholds));
+  confirm_findings(findings, facts, settings);
 
   Report report = std::move(facts.report);
   report.findings = std::move(findings);

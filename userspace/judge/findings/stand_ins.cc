@@ -27,6 +27,7 @@ void drop_superseded(Facts& facts) {
   for (Death& death : facts.deaths) renumber(death.tests);
   for (KeptMemory& kept : facts.kept) {
     renumber(kept.blame.tests);
+    kept.after_test = places[kept.after_test].value_or(0);
     if (kept.blame.phase == Phase::test && kept.blame.tests.empty()) kept.blame.phase = Phase::start_up;
   }
   for (Leftover& leftover : facts.leftovers) {
