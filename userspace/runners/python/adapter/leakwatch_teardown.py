@@ -6,25 +6,35 @@ import json
 import os
 import re
 import socket
-from typing import Any, Callable, Dict, Generator, List, Optional, Set, Tuple
+import sys
+import warnings
+from gc import collect
+from typing import Any, Dict, Generator, List, Optional, Set, Tuple
 
 import pytest
+
+from leakwatch_heap import private_bytes
+from leakwatch_marks import attempt, mark
+from leakwatch_session import open_handles
 
 Handle = Tuple[int, str]
 HANDLES_LISTED = 10
 
-# Bound now, because a test may patch them.
-listdir, readlink = os.listdir, os.readlink
 
-
-def open_handles() -> Set[Handle]:
-    handles = set()
-    for name in listdir("/proc/self/fd"):
-        try:
-            handles.add((int(name), readlink("/proc/self/fd/" + name)))
-        except OSError:  # the listing's own descriptor
-            pass
-    return {handle for handle in handles if handle[0] > 2}  # pytest's capture swaps the first three
+def collect_garbage() -> None:
+    """This gate was asked to change results, so it may run finalisers. What they close is only a note."""
+    mark("collecting")
+    hook = getattr(sys, "unraisablehook", None)
+    # A finaliser's warning would fail a test that had passed, under -W error.
+    setattr(sys, "unraisablehook", lambda unraisable: None)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            collect()
+    finally:
+        setattr(sys, "unraisablehook", hook)
+    attempt(lambda: __import__("ctypes").CDLL(None).malloc_trim(0))  # only glibc has it
+    mark("collected")
 
 
 def describe_socket(fd: int) -> str:
@@ -57,8 +67,7 @@ def matches(glob: str, text: str) -> bool:
 
 
 class TeardownGate:
-    def __init__(self, private_bytes: Callable[[], int], collect_garbage: Callable[[], None]) -> None:
-        self.private_bytes, self.collect_garbage = private_bytes, collect_garbage
+    def __init__(self) -> None:
         self.limits: Dict[str, List[Dict[str, Any]]] = json.loads(os.environ.get("LEAKWATCH_LIMITS", "{}"))
         self.excused: Set[Handle] = set()
         self.excused_bytes = 0
@@ -83,7 +92,7 @@ class TeardownGate:
         if len(left) > (self.budget(test, "handles_left") or 0):
             lines.append("leakwatch: this test left %d open:" % len(left))
             lines += ["  " + what for what in left[:HANDLES_LISTED]]
-        kept, limit = self.private_bytes() - self.excused_bytes, self.budget(test, "kept_bytes")
+        kept, limit = private_bytes() - self.excused_bytes, self.budget(test, "kept_bytes")
         if (
             limit is not None
             and kept > limit
@@ -97,7 +106,7 @@ class TeardownGate:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_setup(self) -> Generator[None, Any, None]:
-        self.excused, self.excused_bytes, self.passing = open_handles(), self.private_bytes(), True
+        self.excused, self.excused_bytes, self.passing = open_handles(), private_bytes(), True
         yield
 
     @pytest.hookimpl(hookwrapper=True)
@@ -106,10 +115,10 @@ class TeardownGate:
         if fixturedef.scope == "function":
             yield
             return
-        handles, own_bytes = open_handles(), self.private_bytes() - self.excused_bytes
+        handles, own_bytes = open_handles(), private_bytes() - self.excused_bytes
         yield
         self.excused |= open_handles() - handles
-        self.excused_bytes = self.private_bytes() - own_bytes
+        self.excused_bytes = private_bytes() - own_bytes
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any) -> Generator[None, Any, None]:
@@ -119,7 +128,7 @@ class TeardownGate:
         if report.when != "teardown" or not self.passing or not self.complaints(item.nodeid):
             return
         getattr(item, "funcargs", {}).clear()  # pytest drops them next
-        self.collect_garbage()
+        collect_garbage()
         complaints = self.complaints(item.nodeid)
         if complaints:
             report.outcome, report.longrepr = "failed", "\n".join(complaints)

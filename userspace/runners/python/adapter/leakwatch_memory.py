@@ -1,0 +1,195 @@
+"""Decides when to read the heap and when to collect, so that small leaks show at little cost."""
+import sys
+from gc import isenabled
+from resource import RUSAGE_SELF, getrusage
+from time import process_time
+from typing import Any, Dict
+
+from leakwatch_garbage import collect_without_finalisers
+from leakwatch_heap import PAGE_BYTES, Allocators, Heap, private_bytes
+from leakwatch_marks import attempt, mark, relatives
+
+NOTABLE_STEP_BYTES = 120 << 10
+STEP_WORTH_COLLECTING_BYTES = 480 << 10
+LARGE_GROWTH_BYTES = 16 << 20
+FAULTS_WORTH_A_READING = 24
+FAULTS_WORTH_COUNTING = 200
+READINGS_AFTER_A_STEP = 16
+MOST_BYTES_OF_A_MODULE = 256 << 10
+STEPS_WORTH_A_CENSUS_BYTES = 900 << 10
+
+# A finding needs at least this: in notable steps, in growth beyond the usual, or in pages.
+STEPS_AT_STAKE_BYTES = 3 << 20
+GROWTH_AT_STAKE_BYTES = 12 << 20
+USUAL_BYTES_PER_TEST = 16 << 10
+PAGES_AT_STAKE_BYTES = 24 << 20
+
+
+def census() -> Any:
+    return __import__("leakwatch_census")  # a healthy suite never needs it
+
+
+class Budget:
+    """Some seconds of CPU time, and a share of what the process has used."""
+
+    def __init__(self, seconds: float, share: float) -> None:
+        self.seconds, self.share = seconds, share
+
+    def allows(self, used_seconds: float = 0) -> bool:
+        return self.seconds + self.share * (used_seconds or process_time()) > 0
+
+    def __enter__(self) -> None:
+        self.began = process_time()
+
+    def __exit__(self, *exception: Any) -> None:
+        self.seconds -= process_time() - self.began
+
+
+class MemoryWatch:
+    """Its methods return the options for the marker that is due."""
+
+    def __init__(self, finds_holders: bool) -> None:
+        self.finds_holders = finds_holders
+        self.allocators = Allocators()
+        self.for_readings = Budget(0.03, 0.003)
+        self.for_collections = Budget(0.7, 0.01)
+        self.for_censuses = Budget(1.0, 0.01)
+        self.steps: Dict[str, int] = {}  # what each test seems to have kept, where that is notable
+        self.steps_with_imports: Dict[str, int] = {}
+        self.unwitnessed: Dict[str, int] = {}  # those since the last census
+        self.real_steps: Dict[str, int] = {}  # by related tests: how many steps a collection did not undo
+        self.witnesses: Any = None
+        self.last_name = ""
+        self.last_step = 0
+        self.tests = 0
+        self.eager_readings = 0
+        self.has_skipped = False
+        self.has_skipped_faults = False
+        self.now()
+        self.first_level = self.collected_level = self.level
+        self.first_pages = private_bytes()
+        self.start_interval()
+
+    def options(self, is_collected: bool = False) -> str:
+        pool = "" if self.allocators.uses_mimalloc else ",pool=%d" % self.heap.pool
+        return ",heap=%d%s%s" % (self.heap.live, pool, "" if is_collected else ",uncollected")
+
+    def now(self, is_collected: bool = False) -> str:
+        self.heap: Heap = self.allocators.read()
+        self.level: int = self.heap.live or private_bytes()
+        return self.options(is_collected)
+
+    def start_interval(self) -> None:
+        self.faults, self.modules = getrusage(RUSAGE_SELF).ru_minflt, len(sys.modules)
+
+    def faults_worth_a_reading(self) -> int:
+        return FAULTS_WORTH_COUNTING if self.allocators.uses_mimalloc else FAULTS_WORTH_A_READING
+
+    def before_test(self, name: str) -> str:
+        """What a class's or a module's set-up took is not the next test's."""
+        if self.unwitnessed and relatives(name) != relatives(self.last_name):
+            if sum(self.unwitnessed.values()) >= STEPS_WORTH_A_CENSUS_BYTES:
+                self.take_census()
+        self.last_name = name
+        if getrusage(RUSAGE_SELF).ru_minflt - self.faults < self.faults_worth_a_reading():
+            return ""
+        self.start_interval()
+        return self.now()
+
+    def after_test(self, name: str) -> str:
+        self.tests += 1
+        self.last_step = 0
+        usage = getrusage(RUSAGE_SELF)
+        faults, self.faults = usage.ru_minflt - self.faults, usage.ru_minflt
+        has_faulted = faults >= self.faults_worth_a_reading()
+        if self.allocators.uses_mimalloc:
+            budget = self.for_collections
+            is_due = has_faulted and (budget.allows() or faults * PAGE_BYTES >= LARGE_GROWTH_BYTES)
+        else:
+            budget = self.for_readings
+            is_due = has_faulted or self.eager_readings > 0 or budget.allows(usage.ru_utime + usage.ru_stime)
+        if not is_due:
+            self.has_skipped = True
+            self.has_skipped_faults = self.has_skipped_faults or has_faulted
+            return ""
+
+        modules = len(sys.modules) - self.modules
+        before, heap_before = self.level, self.heap
+        with budget:
+            options = self.now()
+        if self.is_worth_collecting(name, self.level - before):
+            options = self.collect(name, before, heap_before)
+        self.start_interval()
+        return options + self.note_step(name, self.level - before, has_faulted, modules)
+
+    def note_step(self, name: str, step: int, has_faulted: bool, modules: int) -> str:
+        is_shared = self.has_skipped and (self.has_skipped_faults or not has_faulted)
+        self.has_skipped = self.has_skipped_faults = False
+        self.eager_readings = READINGS_AFTER_A_STEP if step >= NOTABLE_STEP_BYTES else self.eager_readings - 1
+        self.last_step = step
+        if is_shared:
+            return ",earlier=%d" % max(step, 0)  # a leak into free pages may be any of theirs
+        if step < NOTABLE_STEP_BYTES:
+            return ""
+        if step <= modules * MOST_BYTES_OF_A_MODULE:
+            self.steps_with_imports[name] = step
+            return ",imported"
+        self.steps[name] = self.steps.get(name, 0) + step
+        self.unwitnessed[name] = self.steps[name]
+        return ""
+
+    def is_worth_collecting(self, name: str, step: int) -> bool:
+        self.collected_level = min(self.collected_level, self.level)
+        # A collection takes time in proportion to the heap, so a larger heap must grow more.
+        is_large = self.level - self.collected_level >= max(LARGE_GROWTH_BYTES, self.collected_level // 8)
+        is_in_doubt = step >= STEP_WORTH_COLLECTING_BYTES and self.real_steps.get(relatives(name), 0) < 2
+        is_due = is_large or (is_in_doubt and self.for_collections.allows())
+        return is_due and isenabled()  # a suite that turned the collector off may rely on that
+
+    def collect(self, name: str, level_before: int, heap_before: Heap) -> str:
+        small_bytes = self.heap.in_small_objects - heap_before.in_small_objects
+        samples = self.finds_holders and small_bytes >= STEP_WORTH_COLLECTING_BYTES
+        with self.for_collections:
+            young = attempt(lambda: census().young_objects()) if samples else None
+            mark("collecting")
+            is_collected = bool(attempt(collect_without_finalisers))
+            mark("collected" if is_collected else "reading")
+            if young:
+                self.now()
+                small_bytes = self.heap.in_small_objects - heap_before.in_small_objects
+                attempt(lambda: self.own_witnesses().take_small(name, max(small_bytes, 0), young))
+                young = None
+            options = self.now(is_collected)
+        if self.level - level_before >= STEP_WORTH_COLLECTING_BYTES:
+            self.real_steps[relatives(name)] = self.real_steps.get(relatives(name), 0) + 1
+        self.collected_level = self.level
+        return options
+
+    def own_witnesses(self) -> Any:
+        self.witnesses = self.witnesses or census().Witnesses()
+        return self.witnesses
+
+    def take_census(self, is_last: bool = False) -> None:
+        if self.finds_holders and (is_last or self.for_censuses.allows()):
+            with self.for_censuses:
+                attempt(lambda: self.own_witnesses().take_large(self.unwitnessed))
+            self.unwitnessed = {}
+            self.faults = 0  # so that the next test does not begin with our own growth unread
+
+    def is_at_stake(self) -> bool:
+        """Whether there may be a finding. If not, no time is spent on garbage or on holders."""
+        growth = self.level - self.first_level
+        usual_bytes = self.tests * USUAL_BYTES_PER_TEST
+        return (
+            min(sum(self.steps.values()), growth) >= STEPS_AT_STAKE_BYTES
+            or growth - usual_bytes >= GROWTH_AT_STAKE_BYTES
+            or private_bytes() - self.first_pages - usual_bytes >= PAGES_AT_STAKE_BYTES
+        )
+
+    def after_all(self) -> str:
+        options = self.now()
+        return self.collect("", self.level, self.heap) if self.is_at_stake() else options
+
+    def last_witnesses(self) -> Any:
+        self.take_census(is_last=True)
+        return self.witnesses.found
