@@ -36,8 +36,8 @@ def test_a_read_only_state_folder_costs_only_the_storing(project, state):
     if state == "empty":
         (project.base / "state").mkdir()
     script = 'mount --bind -o ro "$0" "$0" && exec "$@"'
-    run = project.call("unshare", "--mount", "sh", "-c", script, project.base, LEAKWATCH, "run", "--", "sh", "-c",
-                       "leakwatch mark begin a; leakwatch mark end a; true")
+    run = project.call("unshare", "--mount", "sh", "-c", script, project.base, LEAKWATCH, "run", "--",
+                       "sh", "-c", "leakwatch mark begin a; leakwatch mark end a; true")
     assert run.returncode == 0 and "clean, 1 test" in run.stderr, run.stderr
     assert "is the folder read-only?" in run.stderr and "was not stored" in run.stderr
 

@@ -49,7 +49,8 @@ def test_a_new_report_has_every_released_key(project):
     assert old.keys() <= new.keys() and old["run"].keys() <= new["run"].keys()
     for rows in ("tests", "findings", "processes", "timeline"):
         assert old[rows][0].keys() <= new[rows][0].keys()
-    assert_keeps(json.loads(project.leakwatch("report", RELEASE / "report.json", "--format", "json").stdout), old)
+    reread = project.leakwatch("report", RELEASE / "report.json", "--format", "json")
+    assert_keeps(json.loads(reread.stdout), old)
 
 
 def test_every_released_command_and_flag_is_there(project):

@@ -47,7 +47,8 @@ def test_a_kill_while_writing_loses_nothing_committed(project, rounds):
         agent = project.start_agent("--config", settings, stderr=subprocess.DEVNULL)
         summaries = project.write("summaries", "")
         with summaries.open("a") as log:
-            client = project.start("sh", "-c", runs, stdout=subprocess.DEVNULL, stderr=log, start_new_session=True)
+            client = project.start("sh", "-c", runs, stdout=subprocess.DEVNULL, stderr=log,
+                                   start_new_session=True)
         wait_until(lambda: "leakwatch report" in summaries.read_text())
         time.sleep(chance.uniform(0, 0.1))
         wait_for_a_write(state / "leakwatch.db-wal")

@@ -32,7 +32,7 @@ def main():
         for name, (limit, flags, script) in SCENES.items():
             print(guest.run(f"""export PATH=/run/bin:$PATH
                 mkdir /sys/fs/cgroup/{name}; cd /sys/fs/cgroup/{name}; echo $$ >cgroup.procs; {limit}
-                leakwatch run --no-inject --record /out/{name} {flags} -- actor {script}""", check=False).stderr)
+                leakwatch run --no-inject --record /out/{name} {flags} -- actor {script} || true""").stderr)
             shutil.copy(guest.out / name, Path(sys.argv[1]) / f"{name}.recording")
 
 

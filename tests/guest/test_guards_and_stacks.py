@@ -38,7 +38,8 @@ def test_under_yama_a_watcher_from_sudo_still_reads_a_guards_stacks(shared_guest
         cp {LEAKWATCH} /run/leakwatch-for-all; export LEAKWATCH_STATE_DIR=/out/nobodys
         before=$(sysctl -n kernel.yama.ptrace_scope); sysctl -q kernel.yama.ptrace_scope=1
         setpriv --reuid nobody --regid nogroup --clear-groups /run/leakwatch-for-all run --sudo --no-inject \\
-            --stall 3s --json yama.json -- sh -c '/run/leakwatch-for-all mark begin waits; exec sleep 99' || true
+            --stall 3s --json yama.json -- \\
+            sh -c '/run/leakwatch-for-all mark begin waits; exec sleep 99' || true
         sysctl -q kernel.yama.ptrace_scope=$before; rm /etc/sudoers.d/nobody""")
     finding = json.loads((guest.out / "yama.json").read_text())["findings"][0]
     assert finding["what"].endswith("it was sleeping"), str(job)

@@ -11,14 +11,16 @@ namespace leakwatch {
 // The store's one writer, on the executor, so that a slow or failing disk never holds up the loop.
 class AsyncStore {
  public:
-  AsyncStore(Executor& executor, StoreKeeper store) : executor_(executor), store_(std::move(store)), directory_(store_.directory()) {}
+  AsyncStore(Executor& executor, StoreKeeper store)
+      : executor_(executor), store_(std::move(store)), directory_(store_.directory()) {}
 
   // `work` takes the Database and returns a Result; `then` gets that on the loop. Where the store fails and
   // can be mended, `work` is called a second time.
   template <typename Work, typename Then>
-  void submit(Work work, Then then, JobTag tag = {Lane::store}) {
-    executor_.submit_or(tag, [this, work = std::move(work)]() mutable { return perform(work); }, std::move(then),
-                        std::invoke_result_t<Work&, Database&>(fail("the store is too far behind", "try again")));
+  void submit(Work work, Then then, JobTag tag = {JobLane::store}) {
+    executor_.submit_or(
+        tag, [this, work = std::move(work)]() mutable { return perform(work); }, std::move(then),
+        std::invoke_result_t<Work&, Database&>(fail("the store is too far behind", "try again")));
   }
 
   // Waits for the result, so it is only for the time before the loop runs.
@@ -26,7 +28,8 @@ class AsyncStore {
   auto await(Work work) {
     std::packaged_task task([&] { return perform(work); });
     auto result = task.get_future();
-    executor_.submit({Lane::store}, [task = std::make_shared<decltype(task)>(std::move(task))] { (*task)(); });
+    executor_.submit({JobLane::store},
+                     [task = std::make_shared<decltype(task)>(std::move(task))] { (*task)(); });
     return result.get();
   }
 

@@ -13,7 +13,7 @@ struct LaneRules {
   bool finishes_at_exit = false;
 };
 
-// In the order of Lane.
+// In the order of JobLane.
 constexpr std::array<LaneRules, kLaneCount> kLaneRules{{
     {"store", 1024, true},
     {"queries", 128},
@@ -77,12 +77,13 @@ void Executor::cancel(ClientId client) {
   const std::lock_guard lock(mutex_);
   for (LaneState& lane : lanes_) {
     if (lane.running_for == client) lane.running_stop.request_stop();
-    for (auto& [user, queue] : lane.queues) std::erase_if(queue, [&](const Job& job) { return job.client == client; });
+    for (auto& [user, queue] : lane.queues)
+      std::erase_if(queue, [&](const Job& job) { return job.client == client; });
     std::erase_if(lane.queues, [](const auto& entry) { return entry.second.empty(); });
   }
 }
 
-std::size_t Executor::backlog(Lane lane) const {
+std::size_t Executor::backlog(JobLane lane) const {
   const std::lock_guard lock(mutex_);
   const LaneState& state = lanes_[static_cast<std::size_t>(lane)];
   std::size_t jobs = state.running_for ? 1 : 0;

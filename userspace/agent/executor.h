@@ -13,7 +13,7 @@ using ClientId = std::uint64_t;
 
 // Work is kept apart by what it may wait for, so that a stuck process cannot delay the store, nor a slow disk
 // an alert. Each lane does one job at a time.
-enum class Lane {
+enum class JobLane {
   store,      // writes
   queries,    // clients' reads of the store
   judge,      // turns runs into reports
@@ -27,12 +27,12 @@ enum class Lane {
   libcs,
   upkeep,
 };
-inline constexpr std::size_t kLaneCount = static_cast<std::size_t>(Lane::upkeep) + 1;
+inline constexpr std::size_t kLaneCount = static_cast<std::size_t>(JobLane::upkeep) + 1;
 
 struct JobTag {
   static constexpr std::int64_t kAgent = -1;
 
-  Lane lane;
+  JobLane lane;
   std::int64_t user = kAgent;  // the users of a lane take turns, and each has a queue of their own
   ClientId client = 0;         // by which it can be cancelled
 };
@@ -47,7 +47,8 @@ class Executor {
   // calls neither, if that user's queue is full.
   template <typename Work, typename Then>
   bool submit(JobTag tag, Work work, Then then) {
-    return enqueue(tag, [&loop = loop_, work = std::move(work), then = std::move(then)](const std::stop_token& stop) mutable {
+    return enqueue(tag, [&loop = loop_, work = std::move(work),
+                         then = std::move(then)](const std::stop_token& stop) mutable {
       auto result = std::make_shared<decltype(call(work, stop))>(call(work, stop));
       loop.post([result, stop, then = std::move(then)]() mutable {
         if (!stop.stop_requested()) then(std::move(*result));
@@ -63,14 +64,15 @@ class Executor {
   template <typename Work, typename Then, typename Answer>
   void submit_or(JobTag tag, Work work, Then then, Answer refusal) {
     if (!submit(tag, std::move(work), then))
-      loop_.post([then = std::move(then), refusal = std::move(refusal)]() mutable { then(std::move(refusal)); });
+      loop_.post(
+          [then = std::move(then), refusal = std::move(refusal)]() mutable { then(std::move(refusal)); });
   }
 
   // Drops the client's waiting jobs, and asks those under way to stop.
   void cancel(ClientId client);
 
   // Jobs waiting or under way.
-  std::size_t backlog(Lane lane) const;
+  std::size_t backlog(JobLane lane) const;
 
   // Finishes the store's writes and the upkeep, drops the rest, and waits for the threads.
   void shut_down();

@@ -59,7 +59,7 @@ void RunFinisher::finish_now(RunKey key, std::string gap, OnFinished then) {
   const std::shared_ptr<WatchedRun> run = runs_.end(key, std::move(gap));
 
   const bool accepted = executor_.submit(
-      {Lane::judge, run->description().uid},
+      {JobLane::judge, run->description().uid},
       [this, run, roots = std::move(roots)] {
         return std::make_shared<const FinishedRun>(close(*run, roots));
       },
@@ -114,7 +114,7 @@ void RunFinisher::store(RunKey key, const std::shared_ptr<const FinishedRun>& fi
     clock_.tick_soon();
   };
   store_.submit([finished](Database& database) { return save_report(database, finished->report); }, on_saved,
-                {Lane::store, run.uid});
+                {JobLane::store, run.uid});
 }
 
 }  // namespace leakwatch

@@ -21,7 +21,7 @@ LEAKWATCH_DEFINE_JSON(HostNow, name, total_bytes, available_bytes, swap_total_by
                       pressure, forecast);
 LEAKWATCH_DEFINE_JSON(KeptNow, name, bytes, handles);
 LEAKWATCH_DEFINE_JSON(LiveFocus, run, test);
-LEAKWATCH_DEFINE_JSON(Detail, focus, test, test_ended, timeline, kept, handles, processes);
+LEAKWATCH_DEFINE_JSON(FocusDetail, focus, test, test_ended, timeline, kept, handles, processes);
 LEAKWATCH_DEFINE_JSON(LiveSnapshot, time, host, alerts, runs, other_users, outside, total, detail);
 LEAKWATCH_DEFINE_JSON(LiveRequest, most_workers, focus);
 

@@ -79,7 +79,7 @@ struct LiveFocus {
   bool operator==(const LiveFocus&) const = default;
 };
 
-struct Detail {
+struct FocusDetail {
   LiveFocus focus;
   std::optional<TestNow> test;
   bool test_ended = false;
@@ -98,7 +98,7 @@ struct LiveSnapshot {
   std::optional<RemainderNow> other_users;
   RemainderNow outside;
   Gauges total;
-  std::optional<Detail> detail;
+  std::optional<FocusDetail> detail;
 };
 
 // The arguments of the "live" request, whose reply is the next snapshot.

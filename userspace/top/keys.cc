@@ -53,7 +53,7 @@ void type_in_filter(TopState& state, const Keystroke& key) {
 void scroll_detail(TopState& state, int step) {
   const auto& snapshot = state.shown().snapshot;
   if (!snapshot || !snapshot->detail || state.list == DetailList::all) return;
-  const Detail& detail = *snapshot->detail;
+  const FocusDetail& detail = *snapshot->detail;
   const auto length = state.list == DetailList::kept      ? detail.kept.size()
                       : state.list == DetailList::handles ? detail.handles.size()
                                                           : detail.processes.size();

@@ -56,9 +56,9 @@ RunNow run_then(const HostHistory& recording, const Holder& holder, const Gauges
   return run;
 }
 
-std::optional<Detail> detail_then(const HostHistory& recording, const LiveFocus& focus, double time) {
+std::optional<FocusDetail> detail_then(const HostHistory& recording, const LiveFocus& focus, double time) {
   if (focus.test && *focus.test >= std::ssize(recording.tests)) return std::nullopt;
-  Detail detail{focus};
+  FocusDetail detail{focus};
   if (focus.test) detail.test = test_then(recording, *focus.test, time);
   for (const HostPoint& point : recording.timeline) {
     for (const Share& share : point.shares) {

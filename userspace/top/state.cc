@@ -43,7 +43,7 @@ void take_snapshot(TopState& state, LiveSnapshot snapshot) {
   state.live.trails.observe(snapshot);
   // What is opened during a pause has no detail view yet, and gets the first that comes.
   if (state.held && state.held->snapshot && !state.past && state.opened) {
-    std::optional<Detail>& held = state.held->snapshot->detail;
+    std::optional<FocusDetail>& held = state.held->snapshot->detail;
     if (!held || held->focus != *state.opened) held = snapshot.detail;
   }
   if (state.opened && !state.held && !find_run(snapshot, state.opened->run)) {

@@ -11,7 +11,7 @@ namespace {
 struct HeldLane {
   HeldLane() {
     std::promise<void> started;
-    executor.submit({Lane::queries}, [&started, released = release.get_future().share()] {
+    executor.submit({JobLane::queries}, [&started, released = release.get_future().share()] {
       started.set_value();
       released.wait();
     });
@@ -20,13 +20,13 @@ struct HeldLane {
 
   bool ask(unsigned user, ClientId client, char name) {
     return executor.submit(
-        {Lane::queries, user, client}, [=, this] { return worked += name, name; },
+        {JobLane::queries, user, client}, [=, this] { return worked += name, name; },
         [this](char answer) { answered += answer; });
   }
 
   void run() {
     release.set_value();
-    while (executor.backlog(Lane::queries) > 0) std::this_thread::yield();
+    while (executor.backlog(JobLane::queries) > 0) std::this_thread::yield();
     loop.post([this] { loop.stop(); });
     loop.run();
   }
@@ -53,7 +53,7 @@ TEST_CASE("a full queue refuses only its own user") {
   CHECK(accepted == 128);
   CHECK(lane.ask(2, 2, 'X'));
   lane.executor.submit_or(
-      {Lane::queries, 1}, [] { return 'w'; }, [&](char answer) { lane.answered += answer; }, '!');
+      {JobLane::queries, 1}, [] { return 'w'; }, [&](char answer) { lane.answered += answer; }, '!');
   lane.run();
   CHECK(lane.answered.starts_with("!aX"));
 }
@@ -75,10 +75,10 @@ TEST_CASE("a job under way is asked to stop, and its answer is dropped") {
     while (!stop.stop_requested()) std::this_thread::yield();
     return 'e';
   };
-  lane.executor.submit({Lane::judge, 1, 1}, endless, [&](char answer) { lane.answered += answer; });
+  lane.executor.submit({JobLane::judge, 1, 1}, endless, [&](char answer) { lane.answered += answer; });
   started.get_future().wait();  // so one stuck lane holds up no other
   lane.executor.cancel(1);
-  while (lane.executor.backlog(Lane::judge) > 0) std::this_thread::yield();
+  while (lane.executor.backlog(JobLane::judge) > 0) std::this_thread::yield();
   lane.run();
   CHECK(lane.answered.empty());
 }
@@ -88,7 +88,7 @@ TEST_CASE("writes to the store are finished at the end") {
   int written = 0;
   {
     Executor executor(loop);
-    for (int i = 0; i < 100; ++i) executor.submit({Lane::store}, [&] { ++written; });
+    for (int i = 0; i < 100; ++i) executor.submit({JobLane::store}, [&] { ++written; });
   }
   CHECK(written == 100);
 }

@@ -10,7 +10,8 @@ namespace {
 constexpr Nanos kPatienceForSinks = 3s;
 
 void log_failed_delivery(const std::string& sink, const Attempt& last) {
-  if (last.delivery != Delivery::done) spdlog::error("an alert did not reach the {} sink: {}", sink, printable(last.why));
+  if (last.delivery != Delivery::done)
+    spdlog::error("an alert did not reach the {} sink: {}", sink, printable(last.why));
 }
 
 auto sinks_in(const AlertSettings& settings) {
@@ -20,7 +21,9 @@ auto sinks_in(const AlertSettings& settings) {
 }  // namespace
 
 AlertDelivery::AlertDelivery(Executor& executor, const HostSettings& settings)
-    : executor_(executor), settings_(settings), sinks_(settings.alerts),
+    : executor_(executor),
+      settings_(settings),
+      sinks_(settings.alerts),
       notifier_(std::make_shared<Notifier>(sinks_, log_failed_delivery)) {}
 
 void AlertDelivery::post(const Notice& notice) {
@@ -35,7 +38,7 @@ void AlertDelivery::on_settings_changed() {
   if (sinks_in(sinks_) == sinks_in(settings_.alerts)) return;
   sinks_ = settings_.alerts;
   auto old = std::exchange(notifier_, std::make_shared<Notifier>(sinks_, log_failed_delivery));
-  executor_.submit({Lane::upkeep}, [old = std::move(old)] { old->drain(kPatienceForSinks); });
+  executor_.submit({JobLane::upkeep}, [old = std::move(old)] { old->drain(kPatienceForSinks); });
   for (const auto& [id, notice] : open_) notifier_->post(notice);
 }
 

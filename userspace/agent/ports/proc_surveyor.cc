@@ -75,13 +75,13 @@ void ProcSurveyor::apply_rules(std::vector<CensusRow> processes, Rules rules,
       ruled.push_back({row, rule_on_process(row.pid, row.uid, *rules), read_arguments(row.pid)});
     return ruled;
   };
-  if (!executor_.submit({Lane::discovery, kRulesTurn}, std::move(apply), std::move(then)))
+  if (!executor_.submit({JobLane::discovery, kRulesTurn}, std::move(apply), std::move(then)))
     spdlog::warn("too many programs are starting to match rules");
 }
 
 void ProcSurveyor::survey(int pid, unsigned uid, Rules rules, Then<std::optional<ProcessSurvey>> then) {
   executor_.submit(
-      {Lane::discovery, uid},
+      {JobLane::discovery, uid},
       [pid, uid, rules = std::move(rules)] { return survey_process(pid, uid, *rules); }, std::move(then));
 }
 

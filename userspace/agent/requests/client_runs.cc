@@ -13,10 +13,19 @@ constexpr std::size_t kLongestDescription = 2000;
 
 }  // namespace
 
-ClientRuns::ClientRuns(Server& server, RunTable& runs, Census& census, RunClients& clients, RunFinisher& finisher, Recordings& recordings,
-             Executor& executor, AsyncStore& store, Clock& clock, const HostSettings& settings)
-    : server_(server), runs_(runs), census_(census), clients_(clients), finisher_(finisher), recordings_(recordings),
-      executor_(executor), store_(store), clock_(clock), settings_(settings) {
+ClientRuns::ClientRuns(Server& server, RunTable& runs, Census& census, RunClients& clients,
+                       RunFinisher& finisher, Recordings& recordings, Executor& executor, AsyncStore& store,
+                       Clock& clock, const HostSettings& settings)
+    : server_(server),
+      runs_(runs),
+      census_(census),
+      clients_(clients),
+      finisher_(finisher),
+      recordings_(recordings),
+      executor_(executor),
+      store_(store),
+      clock_(clock),
+      settings_(settings) {
   server.handle("watch", [this](const Request& request) { server_.reply(request.client, watch(request)); });
   server.handle("resume", [this](const Request& request) { resume(request); });
   server.handle("finish", [this](const Request& request) { finish(request); });
@@ -27,7 +36,8 @@ ClientRuns::ClientRuns(Server& server, RunTable& runs, Census& census, RunClient
 Result<> ClientRuns::admit(const Request& request) const {
   if (is_stopping_) return fail("the agent is stopping", "try again");
   if (clients_.run_of(request.client)) return fail("this connection has a run already");
-  if (request.peer.pid == 0) return fail("the agent cannot see this process from its pid namespace", "run the agent in the host's");
+  if (request.peer.pid == 0)
+    return fail("the agent cannot see this process from its pid namespace", "run the agent in the host's");
   return {};
 }
 
@@ -64,22 +74,28 @@ void ClientRuns::finish(const Request& request) {
   if (!run) return server_.reply(request.client, fail("the agent was stopped before the run ended"));
   if (!run->has_root_ended()) {
     // A job must not shed the host's ceilings by declaring itself finished. Its exit may have been lost.
-    if (!has_ended(run->root_pid())) return server_.reply(request.client, fail("the run's command has not ended"));
+    if (!has_ended(run->root_pid()))
+      return server_.reply(request.client, fail("the run's command has not ended"));
     runs_.publish(*run, Exited{.ending = {EndingKind::exited}});
   }
 
   runs_.publish(*run, CommandEnded{exit_status});
-  finisher_.release(run->key(), [this, with_tests, key = run->key(), client = request.client](const auto& finished) {
-    if (finished) return reply_with_report(client, key, *finished, with_tests);
-    server_.reply(client, fail(finished.error()));
-  });
+  finisher_.release(run->key(),
+                    [this, with_tests, key = run->key(), client = request.client](const auto& finished) {
+                      if (finished) return reply_with_report(client, key, *finished, with_tests);
+                      server_.reply(client, fail(finished.error()));
+                    });
 }
 
-void ClientRuns::reply_with_report(ClientId client, RunKey key, const std::shared_ptr<const FinishedRun>& finished, bool with_tests) {
+void ClientRuns::reply_with_report(ClientId client, RunKey key,
+                                   const std::shared_ptr<const FinishedRun>& finished, bool with_tests) {
   recordings_.finish(key, finished->closing_events);
   executor_.submit_or(
-      {Lane::replies, finished->report.run.uid, client},
-      [=] { return Result<std::string>(with_tests ? report_json(finished->report) : report_json(without_tests(finished->report))); },
+      {JobLane::replies, finished->report.run.uid, client},
+      [=] {
+        return Result<std::string>(with_tests ? report_json(finished->report)
+                                              : report_json(without_tests(finished->report)));
+      },
       [this, client, key](Result<std::string> json) {
         recordings_.drop(key);
         clients_.detach(key);

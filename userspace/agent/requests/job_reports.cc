@@ -40,7 +40,7 @@ void JobReports::reply_once_stored(ClientId client, const Viewer& viewer, const 
                                    int tries_left) {
   if (!server_.is_connected(client)) return;
   const auto busy = fail("the agent is still storing runs", "try again");
-  if (finisher_.is_finishing() || executor_.backlog(Lane::replies) >= kMostRepliesWaiting) {
+  if (finisher_.is_finishing() || executor_.backlog(JobLane::replies) >= kMostRepliesWaiting) {
     if (tries_left == 0) return server_.reply(client, busy);
     return clock_.after(kStoringPause, [=, this] { reply_once_stored(client, viewer, job, tries_left - 1); });
   }
@@ -51,7 +51,7 @@ void JobReports::reply_once_stored(ClientId client, const Viewer& viewer, const 
   }
   if (live.empty()) return server_.reply(client, "");
   executor_.submit_or(
-      {Lane::replies, viewer.uid, client},
+      {JobLane::replies, viewer.uid, client},
       [live = std::move(live)]() mutable {
         return Result<std::string>(report_of_live_runs(std::move(live)));
       },

@@ -49,12 +49,12 @@ void LiveView::on_tick(Nanos now) {
 
 void LiveView::answer(const Waiting& asker) {
   LiveSnapshot snapshot = readings_->snapshot(asker.viewer, asker.request);
-  if (!snapshot.detail || executor_.backlog(Lane::processes) >= kMostHandleCountsWaiting)
+  if (!snapshot.detail || executor_.backlog(JobLane::processes) >= kMostHandleCountsWaiting)
     return server_.reply(asker.client, dump(snapshot));
 
   const LiveFocus& focus = *asker.request.focus;
   executor_.submit(
-      {Lane::processes, asker.viewer.uid, asker.client},
+      {JobLane::processes, asker.viewer.uid, asker.client},
       [count = OpenHandleCount(processes_in_focus(runs_.find(focus.run)->state(), focus), asker.viewer),
        snapshot = std::move(snapshot)]() mutable {
         snapshot.detail->handles = count.take();

@@ -21,7 +21,9 @@ void Recordings::on_event(const Event& event, const WatchedRun* run) {
 }
 
 void Recordings::cut_off_largest() {
-  drop(std::ranges::max_element(streams_, {}, [](const auto& entry) { return entry.second.waiting.size(); })->first);
+  drop(std::ranges::max_element(streams_, {}, [](const auto& entry) {
+         return entry.second.waiting.size();
+       })->first);
 }
 
 void Recordings::drop(RunKey run) {
@@ -49,7 +51,7 @@ void Recordings::send(RunKey run, Stream& stream, bool is_last) {
   const auto events = std::make_shared<std::deque<Event>>(std::exchange(stream.waiting, {}));
   stream.is_sending = true;
   executor_.submit_or(
-      {Lane::replies, stream.uid, *client},
+      {JobLane::replies, stream.uid, *client},
       [events, is_last] { return recorded_events(std::move(*events)) + (is_last ? recording_end() : ""); },
       [this, run, is_last, client = *client](std::string piece) {
         // Nothing may follow a piece that is missing, or the recording would seem whole.

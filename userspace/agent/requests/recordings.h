@@ -10,12 +10,13 @@ namespace leakwatch {
 // up is cut off, and never holds up the agent.
 class Recordings : public Observer {
  public:
-  Recordings(Server& server, const RunClients& clients, Executor& executor) : server_(server), clients_(clients), executor_(executor) {}
+  Recordings(Server& server, const RunClients& clients, Executor& executor)
+      : server_(server), clients_(clients), executor_(executor) {}
 
   void on_event(const Event& event, const WatchedRun* run) override;
   void on_tick(Nanos now) override;
 
-  // Sends the rest and the end. What is submitted to Lane::replies next, for that user, comes after it.
+  // Sends the rest and the end. What is submitted to JobLane::replies next, for that user, comes after it.
   void finish(RunKey run, const std::vector<Event>& closing_events);
   void drop(RunKey run);
 

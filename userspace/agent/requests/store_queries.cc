@@ -4,7 +4,8 @@
 
 namespace leakwatch {
 
-StoreQueries::StoreQueries(Server& server, Executor& executor, AsyncStore& store) : server_(server), executor_(executor), store_(store) {
+StoreQueries::StoreQueries(Server& server, Executor& executor, AsyncStore& store)
+    : server_(server), executor_(executor), store_(store) {
   for (const Query& query : queries())
     server.handle(query.op, [this, &query](const Request& request) { answer(query, request); });
 }
@@ -18,7 +19,7 @@ void StoreQueries::answer(const Query& query, const Request& request) {
   const auto reply = [this, client](Result<std::string> answer) { server_.reply(client, std::move(answer)); };
 
   executor_.submit_or(
-      {Lane::queries, viewer.uid, client},
+      {JobLane::queries, viewer.uid, client},
       [ask, directory = store_.directory()](const std::stop_token& stop) {
         return open_store_to_read(directory).and_then([&](Database database) {
           database.interrupt_on(stop);
@@ -27,7 +28,8 @@ void StoreQueries::answer(const Query& query, const Request& request) {
       },
       [=, this](Result<std::string> answer) {
         // SQLite itself failed. Only the writer can mend that, or has what a full disk did not take.
-        if (!answer && answer.error().code != 0) return store_.submit(ask, reply, {Lane::store, viewer.uid, client});
+        if (!answer && answer.error().code != 0)
+          return store_.submit(ask, reply, {JobLane::store, viewer.uid, client});
         reply(std::move(answer));
       },
       fail("too many of this user's questions are waiting", "try again"));

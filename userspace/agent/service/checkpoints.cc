@@ -94,7 +94,7 @@ void Checkpoints::save(const WatchedRun& run) {
   const Nanos began = clock_.now();
   runs_.count_losses(run);
   is_saving_ = executor_.submit(
-      {Lane::judge},
+      {JobLane::judge},
       [checkpoint = checkpoint_without_report(run), evidence = run.evidence(began)]() mutable {
         checkpoint.report = judge_evidence(std::move(evidence));
         attach_stacks(checkpoint.report, {});

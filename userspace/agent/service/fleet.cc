@@ -51,7 +51,7 @@ std::shared_ptr<SpanExporter> exporter_to(const std::string& endpoint) {
 void Fleet::on_settings_changed() {
   const FleetSettings before = std::exchange(applied_, settings_.fleet);
   if (applied_.otlp_endpoint != before.otlp_endpoint) {
-    executor_.submit({Lane::upkeep},
+    executor_.submit({JobLane::upkeep},
                      [old = std::exchange(exporter_, exporter_to(applied_.otlp_endpoint))] {});
   }
   if (applied_.metrics_listen != before.metrics_listen || !endpoint_) move_endpoint(applied_.metrics_listen);
@@ -59,10 +59,10 @@ void Fleet::on_settings_changed() {
 
 // The old one closes first, since the new one may want its port. A port that is taken stops no watching.
 void Fleet::move_endpoint(const std::string& address) {
-  executor_.submit({Lane::upkeep}, [old = std::move(endpoint_)] {});
+  executor_.submit({JobLane::upkeep}, [old = std::move(endpoint_)] {});
   if (address.empty()) return;
   executor_.submit(
-      {Lane::upkeep}, [address] { return MetricsEndpoint::listen(address); },
+      {JobLane::upkeep}, [address] { return MetricsEndpoint::listen(address); },
       [this, address](Result<std::unique_ptr<MetricsEndpoint>> opened) {
         if (address != applied_.metrics_listen || endpoint_) return;
         if (!opened) return spdlog::error("{}; {}", opened.error().message, opened.error().hint);

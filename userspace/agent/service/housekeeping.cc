@@ -22,10 +22,10 @@ void Housekeeping::on_run_judged(const Report&) {
 
 void Housekeeping::on_tick(Nanos now) {
   // A run's report is held until its client has it, so the heap is swept again, ever more seldom.
-  if (now >= sweep_at_ && !finisher_.is_finishing() && executor_.backlog(Lane::upkeep) == 0) {
+  if (now >= sweep_at_ && !finisher_.is_finishing() && executor_.backlog(JobLane::upkeep) == 0) {
     sweep_rest_ = std::min(2 * sweep_rest_, kPruneInterval);
     sweep_at_ = now + sweep_rest_;
-    executor_.submit({Lane::upkeep}, return_free_memory);
+    executor_.submit({JobLane::upkeep}, return_free_memory);
   }
   if (now < next_at_ || is_pruning_) return;
   next_at_ = now + kPruneInterval;

@@ -42,7 +42,7 @@ void Supervision::reload() {
   if (read(hangups_.get(), &signal, sizeof signal) <= 0 || reloads_waiting_ > 1) return;
   sd_notify(0, "RELOADING=1");
   reloads_waiting_ += executor_.submit(
-      {Lane::upkeep}, [path = settings_path_] { return load_host_settings(path); },
+      {JobLane::upkeep}, [path = settings_path_] { return load_host_settings(path); },
       [this](Result<HostSettings> loaded) { finish_reload(std::move(loaded)); });
 }
 

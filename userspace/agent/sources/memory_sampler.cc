@@ -16,7 +16,8 @@ constexpr std::size_t kProcessesPlaced = 4;  // of each run, besides its first
 // A run may have put its larger processes in cgroups of their own.
 std::vector<int> pids_to_place(const WatchedRun& run) {
   std::vector<std::pair<Bytes, int>> by_size;
-  for (const auto& [pid, process] : run.state().processes()) by_size.emplace_back(process.footprint.bytes(), pid);
+  for (const auto& [pid, process] : run.state().processes())
+    by_size.emplace_back(process.footprint.bytes(), pid);
   std::ranges::sort(by_size, std::greater{});
   std::vector<int> pids{run.root_pid()};
   for (std::size_t i = 0; i < std::min(by_size.size(), kProcessesPlaced); ++i) {
@@ -27,7 +28,8 @@ std::vector<int> pids_to_place(const WatchedRun& run) {
 
 }  // namespace
 
-MemorySampler::MemorySampler(RunTable& runs, Executor& executor, const Clock& clock) : runs_(runs), executor_(executor), clock_(clock) {
+MemorySampler::MemorySampler(RunTable& runs, Executor& executor, const Clock& clock)
+    : runs_(runs), executor_(executor), clock_(clock) {
   if (!host_) spdlog::error("there will be no memory alerts: {}", host_.error().message);
 }
 
@@ -62,7 +64,7 @@ void MemorySampler::sample_cgroups(Nanos now, bool places_runs) {
     if (sampled.host.sample.time < published_at_) sampled.host = host_->read(clock_.now());
     publish(std::move(sampled));
   };
-  if (executor_.submit({Lane::cgroups}, sample, take)) asked_at_ = now;
+  if (executor_.submit({JobLane::cgroups}, sample, take)) asked_at_ = now;
 }
 
 void MemorySampler::publish(MemorySampled sampled) {
@@ -91,7 +93,8 @@ MemorySampled MemorySampler::CgroupSampler::sample() {
   if (!host_) return {};
   MemorySampled sampled{host_->read(monotonic_now()), std::vector<CgroupSample>()};
   for (auto& [path, group] : cgroups_) {
-    if (const auto sample = group.reader.read(sampled.host.sample)) sampled.cgroups->push_back({path, *sample, group.runs});
+    if (const auto sample = group.reader.read(sampled.host.sample))
+      sampled.cgroups->push_back({path, *sample, group.runs});
   }
   return sampled;
 }

@@ -43,33 +43,38 @@ std::optional<std::uint64_t> Origins::program_of(RunKey run, int pid) const {
 // The probes did not see what a process mapped before it joined the run.
 void Origins::list_mappings(RunKey run, Identity process) {
   executor_.submit(
-      {Lane::symbols},
+      {JobLane::symbols},
       [process] {
         const auto directory = ProcessDirectory::open(process);
         return directory ? list_code_mappings(*directory, process.pid) : std::vector<ListedMapping>();
       },
-      [this, run, pid = process.pid, program = program_of(run, process.pid)](const std::vector<ListedMapping>& listed) {
+      [this, run, pid = process.pid,
+       program = program_of(run, process.pid)](const std::vector<ListedMapping>& listed) {
         if (program_of(run, pid) != program) return;
-        for (const ListedMapping& mapping : listed) look_for_python(run, pid, book_.add_mapping(run, pid, mapping));
+        for (const ListedMapping& mapping : listed)
+          look_for_python(run, pid, book_.add_mapping(run, pid, mapping));
       });
 }
 
 void Origins::look_for_python(RunKey run, int pid, const MappedCode& code) {
   if (!is_named_like_python(code.file->path())) return;
-  executor_.submit({Lane::symbols}, [this, pid, code] { return pythons_.layout_in(pid, code); },
-                   [this, run, pid](const Result<std::optional<python_layout>>& layout) {
-                     if (layout && *layout) probes_.set_python(pid, **layout);
-                     if (layout) return;
-                     const std::string line = fmt::format("the findings of pid {} will lack Python's lines: {}", pid, layout.error().message);
-                     spdlog::warn("{}", printable(line));
-                     job_output_.tell(run, line);
-                   });
+  executor_.submit(
+      {JobLane::symbols}, [this, pid, code] { return pythons_.layout_in(pid, code); },
+      [this, run, pid](const Result<std::optional<python_layout>>& layout) {
+        if (layout && *layout) probes_.set_python(pid, **layout);
+        if (layout) return;
+        const std::string line =
+            fmt::format("the findings of pid {} will lack Python's lines: {}", pid, layout.error().message);
+        spdlog::warn("{}", printable(line));
+        job_output_.tell(run, line);
+      });
 }
 
 void Origins::open_needed_files() {
   for (auto& [pid, code] : book_.take_needed()) {
     if (code.file->fd() >= 0) continue;
-    executor_.submit({Lane::symbols}, [pid = pid, code = std::move(code)] { code.file->open(pid, code.mapping()); });
+    executor_.submit({JobLane::symbols},
+                     [pid = pid, code = std::move(code)] { code.file->open(pid, code.mapping()); });
   }
 }
 

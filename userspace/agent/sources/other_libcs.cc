@@ -46,7 +46,7 @@ void OtherLibcs::examine_soon(int pid, std::optional<ProgramId> program, Nanos d
   clock_.after(delay, [=, this] {
     if (has_ended(pid)) return conclude(Sighting::settled);  // as most have
     executor_.submit_or(
-        {Lane::libcs}, [=, this] { return examine(pid); }, conclude, Sighting::settled);
+        {JobLane::libcs}, [=, this] { return examine(pid); }, conclude, Sighting::settled);
   });
 }
 
@@ -77,7 +77,7 @@ void OtherLibcs::on_tick(Nanos now) {
   if (now < next_sweep_) return;
   next_sweep_ = now + kLibcSweep;
   on_own_libc_.clear();
-  executor_.submit({Lane::libcs}, [this] { release_unused(); });
+  executor_.submit({JobLane::libcs}, [this] { release_unused(); });
 }
 
 // One at a time, because detaching is slow and a new process may be waiting for its turn.
@@ -87,7 +87,7 @@ void OtherLibcs::release_unused() {
       std::ranges::find_if(watches_, [](const auto& entry) { return entry.second.users.empty(); });
   if (unused == watches_.end()) return;
   watches_.erase(unused);
-  executor_.submit({Lane::libcs}, [this] { release_unused(); });
+  executor_.submit({JobLane::libcs}, [this] { release_unused(); });
 }
 
 }  // namespace leakwatch

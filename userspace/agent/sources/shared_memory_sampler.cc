@@ -19,7 +19,8 @@ std::shared_ptr<Fd> open_root(const std::string& path) {
   return std::make_shared<Fd>(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
-std::vector<SharedMemory> measure_below(std::vector<SharedMemory> objects, const SharedMemorySampler::Roots& roots) {
+std::vector<SharedMemory> measure_below(std::vector<SharedMemory> objects,
+                                        const SharedMemorySampler::Roots& roots) {
   std::vector<int> fds;
   for (const auto& [mount_namespace, root] : roots) fds.push_back(root->get());
   return measure_shared_memory(std::move(objects), fds);
@@ -29,7 +30,10 @@ std::vector<SharedMemory> measure_below(std::vector<SharedMemory> objects, const
 
 // The service may have a /tmp of its own, so the host's files are looked for below init's root too.
 SharedMemorySampler::SharedMemorySampler(RunTable& runs, Executor& executor, const Clock& clock)
-    : runs_(runs), executor_(executor), clock_(clock), host_roots_{{0, open_root("/")}, {1, open_root("/proc/1/root")}} {}
+    : runs_(runs),
+      executor_(executor),
+      clock_(clock),
+      host_roots_{{0, open_root("/")}, {1, open_root("/proc/1/root")}} {}
 
 SharedMemorySampler::Roots SharedMemorySampler::roots_of(const WatchedRun& run) const {
   const auto found = objects_.find(run.description().id);
@@ -38,7 +42,8 @@ SharedMemorySampler::Roots SharedMemorySampler::roots_of(const WatchedRun& run) 
 
 std::vector<SharedMemory> SharedMemorySampler::measure_left(const WatchedRun& run, const Roots& roots) {
   std::vector<SharedMemory> objects;
-  for (const SharedObject& made : run.state().shared_objects()) objects.push_back(describe_shared_object(made, run.state().tests()));
+  for (const SharedObject& made : run.state().shared_objects())
+    objects.push_back(describe_shared_object(made, run.state().tests()));
   return objects.empty() ? objects : measure_below(std::move(objects), roots);
 }
 
@@ -47,10 +52,12 @@ void SharedMemorySampler::on_event(const Event& event, const WatchedRun* run) {
   const LiveProcess* process = created && run ? run->state().find_process(event.pid) : nullptr;
   if (!process) return;
   const Run& description = run->description();
-  RunObjects& objects = objects_.try_emplace(description.id, RunObjects{description.uid, false, host_roots_}).first->second;
+  RunObjects& objects =
+      objects_.try_emplace(description.id, RunObjects{description.uid, false, host_roots_}).first->second;
   const std::uint32_t mount_namespace = process->program.mount_namespace;
   if (!objects.roots.contains(mount_namespace) && objects.roots.size() < kMaxRootsPerRun) {
-    if (auto root = open_root(fmt::format("/proc/{}/root", event.pid)); *root) objects.roots[mount_namespace] = root;
+    if (auto root = open_root(fmt::format("/proc/{}/root", event.pid)); *root)
+      objects.roots[mount_namespace] = root;
   }
   const SharedObject& made = run->state().shared_objects().back();
   if (made.object.id == created->id && objects.measured.size() + objects.fresh.size() < kMaxFollowed)
@@ -68,7 +75,8 @@ void SharedMemorySampler::on_tick(Nanos now) {
 
   const bool all_ended = std::ranges::all_of(due, [](const auto& entry) { return entry.second.run_ended; });
   auto measure = [due = std::move(due)]() mutable {
-    for (auto& [id, objects] : due) objects.measured = measure_below(std::move(objects.measured), objects.roots);
+    for (auto& [id, objects] : due)
+      objects.measured = measure_below(std::move(objects.measured), objects.roots);
     return std::move(due);
   };
   const auto take = [this, began = now, least_rest = all_ended ? 10s : 500ms](ByRunId measured) {
@@ -76,7 +84,7 @@ void SharedMemorySampler::on_tick(Nanos now) {
     const Nanos finished = clock_.now();
     next_at_ = finished + std::clamp<Nanos>((finished - began) * kRestPerMeasuring, least_rest, 10s);
   };
-  if (executor_.submit({Lane::measuring}, std::move(measure), take)) next_at_ = Nanos::max();
+  if (executor_.submit({JobLane::measuring}, std::move(measure), take)) next_at_ = Nanos::max();
 }
 
 void SharedMemorySampler::take_measurements(ByRunId measured) {

@@ -76,9 +76,9 @@ std::vector<const LiveProcess*> processes_in_focus(const RunState& state, const 
   return chosen;
 }
 
-std::optional<Detail> take_detail(const RunState& state, const LiveFocus& focus, const ProcessMeters& meters,
-                                  Nanos now) {
-  Detail detail{focus};
+std::optional<FocusDetail> take_detail(const RunState& state, const LiveFocus& focus,
+                                       const ProcessMeters& meters, Nanos now) {
+  FocusDetail detail{focus};
   if (focus.test) {
     if (*focus.test < 0 || *focus.test >= std::ssize(state.tests().all())) return std::nullopt;
     detail.test = describe_test(state, *focus.test, now);

@@ -9,7 +9,7 @@ namespace leakwatch {
 std::vector<const LiveProcess*> processes_in_focus(const RunState& state, const LiveFocus& focus);
 
 // All but its handles, which take blocking reads. Absent if the run has no such test.
-std::optional<Detail> take_detail(const RunState& state, const LiveFocus& focus, const ProcessMeters& meters,
-                                  Nanos now);
+std::optional<FocusDetail> take_detail(const RunState& state, const LiveFocus& focus,
+                                       const ProcessMeters& meters, Nanos now);
 
 }  // namespace leakwatch

@@ -18,7 +18,7 @@ struct FigureList {
   std::vector<std::pair<std::string, std::string>> rows;  // a name, and its figures
 };
 
-std::vector<FigureList> lists_of(const Detail& detail) {
+std::vector<FigureList> lists_of(const FocusDetail& detail) {
   constexpr std::string_view kKept = "{:>7}{:>6}";
   FigureList kept{DetailList::kept, "KEPT BY FINISHED TESTS", fmt::format(kKept, "MEM", "FDS"), Fit::end};
   for (const KeptNow& test : detail.kept)
@@ -68,7 +68,7 @@ void paint_list(Canvas& canvas, const FigureList& list, int offset, int height) 
     canvas.line().text(" ").cell(list.rows[i].first, name_width, list.fit).at_right(list.rows[i].second);
 }
 
-void paint_charts(Canvas& canvas, const Detail& detail, bool is_change, int height) {
+void paint_charts(Canvas& canvas, const FocusDetail& detail, bool is_change, int height) {
   const std::vector<Point>& points = detail.timeline;
   if (points.empty()) return;
   const int half = canvas.columns() / 2;
@@ -103,7 +103,7 @@ void paint_detail(Canvas& canvas, const TopState& state, int height) {
   const int end = canvas.height() + height;
   const LiveSnapshot& snapshot = *state.shown().snapshot;
   const RunNow* run = find_run(snapshot, state.opened->run);
-  const Detail* detail =
+  const FocusDetail* detail =
       snapshot.detail && snapshot.detail->focus == *state.opened ? &*snapshot.detail : nullptr;
 
   canvas.line(TerminalStyle::cursor).text(" ");
