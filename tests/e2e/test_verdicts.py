@@ -164,6 +164,12 @@ def test_a_file_that_stands_in_for_its_tests_passes_no_gate(project):
     assert (run.status, run.report["run"]["unchecked"]) == (0, [])
 
 
+def test_a_run_without_its_adapter_says_what_it_did_not_look_for(project):
+    assert project.watch_pytest("def test_tidy(): pass").report["run"]["unchecked"] == []
+    run = project.watch(*PYTEST, flags=["--no-inject", "--fail-on", "note"])
+    assert run.status == 0 and "Not checked: pytest was seen without its adapter" in run.stderr
+
+
 def test_a_baseline_fails_new_causes_and_passes_known_ones(project):
     project.write("library.py", LIBRARY)
     project.write("baseline.json", json.dumps(project.watch_pytest(OLD_TESTS).report))

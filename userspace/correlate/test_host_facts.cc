@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "correlate/test_host.h"
@@ -12,6 +14,14 @@ bool handle_matches(std::string_view glob, const Handle& handle) {
   return glob_match(glob, handle.kind + " " + handle.target);
 }
 
+void note_missing_adapter(Run& run, std::string_view runner) {
+  std::string sentence = fmt::format(
+      "{} was seen without its adapter, so tasks and small memory leaks were not looked for. To see them, "
+      "{}.",
+      runner, kUseAdapters);
+  if (std::ranges::count(run.unchecked, sentence) == 0) run.unchecked.push_back(std::move(sentence));
+}
+
 }  // namespace
 
 void TestHost::add_facts(Facts& facts, bool run_failed) const {
@@ -24,6 +34,9 @@ void TestHost::add_facts(Facts& facts, bool run_failed) const {
   if (is_the_test_) return;
   add_kept_memory(facts, cut_short);
   ++facts.hosts;
+  // Every adapter reads its heap, at the latest when its process is done.
+  if (runtime_->inject && !runner_.empty() && !reads_heap() && exited_at_ && !exited_in_a_test_)
+    note_missing_adapter(facts.report.run, runner_);
 }
 
 Attribution TestHost::blame(Owner owner, int host) const {

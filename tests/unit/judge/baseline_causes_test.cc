@@ -128,4 +128,21 @@ TEST_CASE("memory that a known function keeps for a new test is no news") {
         std::vector<std::string>{"fresh"});
 }
 
+TEST_CASE("a new function that adds a little to an old memory leak makes it worse") {
+  const auto keeping = [](Bytes more) {
+    Finding finding{.severity = Severity::leak,
+                    .tests = {"t"},
+                    .bytes = 60 * kMiB + more,
+                    .subject = "memory of t",
+                    .causes = {{.origin = {"remember", "cache.py"}, .bytes = 60 * kMiB},
+                               {.origin = {"hoard", "cache.py"}, .bytes = more}}};
+    if (more == 0) finding.causes.pop_back();
+    return Report{.run = {.checked_kinds = {"memory"}},
+                  .tests = {{.name = "t", .kept_bytes = 60 * kMiB + more}},
+                  .findings = {finding}};
+  };
+  CHECK(finding_changes(keeping(0), keeping(10 * kMiB)).front().change == Change::worse);
+  CHECK(finding_changes(keeping(0), keeping(kMiB)).front().change == Change::same);
+}
+
 }  // namespace leakwatch

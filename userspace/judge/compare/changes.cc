@@ -252,6 +252,15 @@ class FindingMatcher {
     return clearly_more(left, old_left, kCountNoise);
   }
 
+  // Samples may fall on a bystander, so the tests' figures must have grown by about as much.
+  bool has_new_origin(const Finding& after, const Finding& before, Bytes gained) const {
+    return std::ranges::any_of(before.causes, has_origin) &&
+           std::ranges::any_of(after.causes, [&](const Cause& cause) {
+             return has_origin(cause) && cause.bytes > std::max(kTestNoise, after.bytes.value_or(0) / 10) &&
+                    gained > cause.bytes / 2 && known_.like(after.kind, cause).empty();
+           });
+  }
+
   // Whether functions that kept memory in the earlier run took most of it, or else it has the same holder.
   bool has_known_origin(const Finding& finding) const {
     const auto has_same_holder = [&](const Finding& old) {
@@ -272,17 +281,20 @@ class FindingMatcher {
   Change judge_kept_memory(FindingChange& change) const {
     Bytes kept = 0;
     Bytes gained = 0;
+    Bytes gained_by_all = 0;
     const bool is_known = has_known_origin(*change.after);
     for (const std::string& test : change.after->tests) {
       kept += now_.of(test).kept_bytes;
       const Bytes gain = is_workers_copy(test) || (is_known && !was_.ran(test)) ? 0 : kept_shift(test);
       gained += gain;
+      gained_by_all += kept_shift(test);
       if (clearly_more(gain, 0, kTestNoise)) change.new_tests.push_back(test);
     }
     if (kept == 0) return change.before ? judge_recurring(change) : Change::appeared;
     const bool one_test_jumped = std::ranges::any_of(change.new_tests, [&](const std::string& test) {
       return clearly_more(now_.of(test).kept_bytes, was_.of(test).kept_bytes, 2 * kMemoryNoise);
     });
+    if (change.before && has_new_origin(*change.after, *change.before, gained_by_all)) return Change::worse;
     // A finding may be far smaller than the noise, where the thresholds were set that low.
     if (one_test_jumped || clearly_more(kept, kept - gained, std::min(kMemoryNoise, kept / 2))) {
       return change.before ? Change::worse : Change::appeared;

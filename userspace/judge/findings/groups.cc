@@ -48,9 +48,12 @@ bool belongs_to(const Finding& finding, const std::vector<std::string>& tests, c
       std::ranges::count_if(tests, [&](const std::string& test) { return open.tests.contains(test); });
   // One function may make two mistakes, which different tests run into.
   const bool may_be_one = lead.kind == finding.kind || shared > 0 || tests.empty() || open.tests.empty();
-  if (may_be_one && lead.severity == finding.severity && lead.fate == finding.fate &&
-      made_in_one_place(lead, finding))
-    return true;
+  const bool has_one_fate =
+      lead.fate == finding.fate || (is_by_finaliser(lead.fate) && is_by_finaliser(finding.fate));
+  // A lesser finding from the very line of a leak is more of that leak, unless repeats have cleared it.
+  const bool is_as_grave =
+      lead.severity == finding.severity || (lead.kind == finding.kind && finding.confirmed.value_or(true));
+  if (may_be_one && has_one_fate && is_as_grave && made_in_one_place(lead, finding)) return true;
 
   // Memory is measured in pages, so it may miss a few of the tests, or have a few more.
   const bool blames_more = shared < tests.size();
