@@ -93,6 +93,25 @@ def test_goroutines_are_blamed_on_their_own_test(module, go):
     assert GOROUTINES.splitlines()[frame["line"]].endswith("// the line")
 
 
+def test_a_goroutine_that_runs_beside_later_tests_is_a_note(module):
+    module.write("feed_test.go", """
+        package feed
+        import ("testing"; "time")
+        var stop = make(chan bool)
+        func purge() { <-stop }
+        func TestForgets(t *testing.T) { go purge() }
+        func TestSharesWithItsCases(t *testing.T) {
+            done := make(chan bool)
+            defer close(done)
+            t.Run("starts", func(t *testing.T) { go func() { <-done }() })
+            t.Run("uses", func(t *testing.T) { time.Sleep(time.Second) })
+        }
+        func TestLast(t *testing.T) { close(stop) }
+        """)
+    (note,) = module.watch("go", *TEST).findings(severity=None)
+    assert (note["severity"], note["fate"], note["tests"]) == ("note", "ended_late", ["TestForgets"])
+
+
 OUTPUT = """
 package feed
 
@@ -124,6 +143,8 @@ def test_output_is_unchanged_where_the_adapter_cannot_be_built_in(module):
     module.write("own.json", '{"Replace": {}}')
     run = watch_with_same_result(module, NEW_GO, *TEST, "-overlay=own.json")
     assert views(run) == {"go test": "package"}
+    run = watch_with_same_result(module, NEW_GO, *TEST, "-overlay=own.json", "-v")
+    assert names(run) == ["TestPasses", "TestFails"] and "Not checked: Goroutines" in run.stderr
 
 
 def test_a_panic_shows_the_same_lines(module):
@@ -195,6 +216,65 @@ def test_a_quick_package_names_the_line_inside_inlined_calls(module, go):
     own = [frame for frame in finding["stacks"][0]["frames"] if frame["file"].endswith("/feed_test.go")]
     assert [(frame["function"], frame["line"]) for frame in own] == [
         ("example.com/feed.open", 4), ("example.com/feed.TestOpens", 5)]
+
+
+def test_the_live_heap_tells_a_small_leak_from_garbage(module):
+    module.write("feed_test.go", """
+        package feed
+        import ("bytes"; "fmt"; "os"; "sync"; "testing"; "time")
+        var kept [][]byte
+        var garbage []byte
+        var pool sync.Pool
+        func TestChurns(t *testing.T) { garbage = bytes.Repeat([]byte{1}, 150<<20); garbage = nil }
+        func TestPools(t *testing.T)  { block := bytes.Repeat([]byte{1}, 150<<20); pool.Put(&block) }
+        func TestFills(t *testing.T)   { garbage = bytes.Repeat([]byte{1}, 150<<20) }
+        func TestEmpties(t *testing.T) { garbage = nil }
+        func TestTogether(t *testing.T) {
+            done := make(chan bool)
+            t.Run("keeps", func(t *testing.T) {
+                t.Parallel()
+                done <- true
+                if os.Getenv("LEAK") != "" { kept = append(kept, bytes.Repeat([]byte{1}, 150<<20)) }
+                close(done)
+            })
+            t.Run("ends last", func(t *testing.T) { t.Parallel(); <-done; <-done; time.Sleep(2e8) })
+        }
+        func TestCaches(t *testing.T) {
+            for i := 0; i < 12; i++ {
+                t.Run(fmt.Sprint(i), func(t *testing.T) {
+                    block := bytes.Repeat([]byte{1}, 2<<20)
+                    if os.Getenv("LEAK") != "" { kept = append(kept, block) }
+                })
+            }
+        }
+        """)
+    assert module.watch("go", *TEST).report["findings"] == []
+    module.env["LEAK"] = "1"
+    blamed = [set(finding["tests"]) for finding in module.watch("go", *TEST).findings("memory")]
+    assert len(blamed) == 2 and {f"TestCaches/{n}" for n in range(12)} in blamed
+    assert {"TestTogether/keeps", "TestTogether/ends_last"} in blamed
+
+
+def test_confirm_tells_a_leak_from_a_singleton(module):
+    module.write("feed_test.go", """
+        package feed
+        import ("flag"; "fmt"; "sync"; "testing")
+        var once sync.Once
+        func janitor()   { select {} }
+        func worker()    { select {} }
+        func registrar() { select {} }
+        func TestSingleton(t *testing.T) { once.Do(func() { go janitor() }) }
+        func TestLeaks(t *testing.T) { t.Run("a (b)", func(*testing.T) { fmt.Println("once"); go worker() }) }
+        func TestOnlyOnce(t *testing.T)  { flag.Bool("twice-panics", false, ""); go registrar() }
+        """)
+    run = watch_with_same_result(module, "go", *TEST, "-v", flags=["--confirm"])
+    assert len(run.tests) == 4
+    found = {finding["what"]: finding for finding in run.findings("tasks", None)}
+    assert {what: (each["severity"] == "leak", each["confirmed"]) for what, each in found.items()} == {
+        "goroutine feed.janitor": (False, False),
+        "goroutine feed.worker": (True, True),
+        "goroutine feed.registrar": (False, None)}
+    assert "crashes" in found["goroutine feed.registrar"]["evidence"]
 
 
 @pytest.mark.long

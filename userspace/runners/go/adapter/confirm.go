@@ -55,7 +55,7 @@ func lwEndRepeat(outcome string) {
 	lwLock.Unlock()
 	left := lwSettle(func(label *lwLabel) bool { return label != nil && label.test == lwRepeated })
 	lwLock.Lock()
-	lwReportGoroutines(left)
+	lwReportGoroutines(left, "left")
 	runtime.GC()
 	runtime.GC()
 	live, _, _ := lwSampleHeap()

@@ -21,29 +21,37 @@ repeat() {
       *) set -- "$@" "$word" ;;
     esac
   done
-  GOCOVERDIR='' LEAKWATCH_GO_REPEATED=$name timeout -s KILL "$seconds" \
+  GOCOVERDIR='' LEAKWATCH_GO_REPEATED=$name timeout --foreground -s KILL "$seconds" \
     "$program" "-test.run=$pattern" "-test.count=$REPEATS" "$@"
 }
 
-doubtful=$(mktemp) || exec "$@"
+# Both are in go's own work folder. Its packages share one budget, and each adds the seconds that it spent.
+doubtful=$1.doubtful
+spent=${1%/*/*}/leakwatch-confirm
+
+seconds_left() {
+  awk -v left="$LEAKWATCH_CONFIRM" '{ left -= $1 } END { print left }' "$spent"
+}
+
+touch "$doubtful" "$spent" 2>/dev/null || exec "$@"
 LEAKWATCH_GO_DOUBTFUL=$doubtful "$@"
 status=$?
 
-ends_at=$(($(date +%s) + ${LEAKWATCH_CONFIRM%%.*}))
 while read -r name marked pattern; do
-  seconds=$((ends_at - $(date +%s)))
+  seconds=$(seconds_left)
   if [ "$seconds" -le 0 ]; then
     unrepeated "$marked" "the time budget ran out"
     continue
   fi
+  began=$(date +%s)
   repeat "$name" "$pattern" "$seconds" "$@" </dev/null
   case $? in
     0 | 1) ;;
     137) unrepeated "$marked" "the time budget ran out" ;;
     *) unrepeated "$marked" "it crashes when it is run again in one process" ;;
   esac
+  echo $(($(date +%s) - began)) >>"$spent"
 done <"$doubtful" >/dev/null 2>&1
-rm -f "$doubtful"
 
 [ "$status" -gt 128 ] && kill "-$((status - 128))" $$ 2>/dev/null
 exit "$status"

@@ -26,6 +26,13 @@ func (g *lwGoroutine) entry() string {
 	return g.stack[len(g.stack)-1].function
 }
 
+// What a report needs of it. The original's strings would keep the whole traceback alive.
+func (g *lwGoroutine) summary() *lwGoroutine {
+	creator := lwFrame{strings.Clone(g.creator.function), strings.Clone(g.creator.file), strings.Clone(g.creator.line)}
+	entry := lwFrame{function: strings.Clone(g.entry())}
+	return &lwGoroutine{id: strings.Clone(g.id), stack: []lwFrame{entry}, creator: creator, label: g.label}
+}
+
 // An old profile keeps only 32 frames.
 func (g *lwGoroutine) position() string {
 	const framesCompared = 20

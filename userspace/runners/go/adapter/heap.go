@@ -16,7 +16,10 @@ const (
 var lwHeap struct {
 	liveBytes    int64 // at the last reading
 	earlierBytes int64 // the growth since then, garbage included, up to the previous boundary
-	spent        time.Duration
+	firstBytes   int64
+	lastRise     int64
+	isUnsettled  bool
+	spent        time.Duration // on readings that could have been skipped
 	handles      [lwHandlesSeen]lwHandleAge
 }
 
@@ -50,6 +53,7 @@ func lwStartHeapReadings() {
 	if _, _, isCollecting := lwSampleHeap(); isCollecting {
 		runtime.GC()
 		lwHeap.liveBytes, _, _ = lwSampleHeap()
+		lwHeap.firstBytes = lwHeap.liveBytes
 		lwMark("reading,heap=" + lwNumber(lwHeap.liveBytes))
 	}
 }
@@ -67,41 +71,64 @@ func lwHasYoungHandle(cycles uint64) (found bool) {
 	return found
 }
 
-func lwIsWorthCollecting(growth int64, cycles uint64) bool {
-	if growth >= lwLargeGrowth && growth >= lwHeap.liveBytes/4 {
-		return true
-	}
-	isAffordable := lwHeap.spent < 100*time.Millisecond+time.Since(lwStartedAt)/30
-	return growth >= lwSmallGrowth && isAffordable && !lwHasYoungHandle(cycles)
+// The runtime would collect about now by itself.
+func lwIsLargeGrowth(growth int64) bool {
+	return growth >= lwLargeGrowth && growth >= lwHeap.liveBytes/4
 }
 
-func lwCollect() (liveBytes int64) {
-	began := time.Now()
-	lwMark("collecting")
+// What was let go of shows only in a collection, until which the test that took it would seem to keep it.
+func lwSeemsToKeepMemory() bool { return lwHeap.liveBytes-lwHeap.firstBytes >= lwLargeGrowth/2 }
+
+// While readings find memory kept they go on, in steps that lengthen as the heap grows.
+func lwIsWorthReading(growth int64, cycles uint64, hasTestRun bool) bool {
+	budget := 100*time.Millisecond + time.Since(lwStartedAt)/30
+	isFollowingALeak := lwHeap.lastRise >= lwSmallGrowth && growth >= lwHeap.liveBytes/256
+	forGrowth := growth >= lwSmallGrowth && (lwHeap.spent < budget || isFollowingALeak)
+	forRelease := hasTestRun && lwSeemsToKeepMemory() && lwHeap.spent < budget/2
+	return (forGrowth || forRelease) && !lwHasYoungHandle(cycles)
+}
+
+// A handle that another running test closes meanwhile must not be taken for a finalizer's.
+func lwCollect(isAlone bool) (liveBytes int64) {
+	if isAlone {
+		lwMark("collecting")
+		defer lwMark("collected")
+	}
 	runtime.GC()
 	if liveBytes, _, _ = lwSampleHeap(); liveBytes-lwHeap.liveBytes >= lwSmallGrowth/8 {
 		runtime.GC() // what is in a sync.Pool, or has a finalizer, survives one
 		liveBytes, _, _ = lwSampleHeap()
 	}
-	lwMark("collected")
-	lwHeap.spent += time.Since(began)
 	return liveBytes
 }
 
 // Returns a marker's options: a reading, or nothing. `ran` is the test that has run since the last boundary.
-func lwReadHeap(ran *lwLabel) string {
+// While tests run side by side the heap holds what they are in the middle of, so only large growth is read.
+// What such a reading counted may be garbage later, so the next test to run alone takes another.
+func lwReadHeap(ran *lwLabel, isAlone bool) string {
 	bytes, cycles, isCollecting := lwSampleHeap()
 	growth, earlier := bytes-lwHeap.liveBytes, lwHeap.earlierBytes
-	if !isCollecting || lwHeap.liveBytes == 0 || !lwIsWorthCollecting(growth, cycles) {
+	isDue := lwIsLargeGrowth(growth) || isAlone && lwHeap.isUnsettled
+	if !isCollecting || lwHeap.liveBytes == 0 || !(isDue || isAlone && lwIsWorthReading(growth, cycles, ran != nil)) {
 		if lwHeap.earlierBytes = 0; growth > 0 {
 			lwHeap.earlierBytes = growth
 		}
 		return ""
 	}
-	live := lwCollect()
-	if ran != nil && live-lwHeap.liveBytes >= lwSmallGrowth/2 {
+	began := time.Now()
+	live := lwCollect(isAlone)
+	if !isDue {
+		lwHeap.spent += time.Since(began)
+	}
+	lwHeap.lastRise, lwHeap.liveBytes = live-lwHeap.liveBytes, live
+	lwHeap.earlierBytes, lwHeap.isUnsettled = 0, !isAlone
+	if ran != nil && lwHeap.lastRise >= lwSmallGrowth/2 {
 		ran.isDoubtful = true
 	}
-	lwHeap.liveBytes, lwHeap.earlierBytes = live, 0
 	return ",heap=" + lwNumber(live) + ",earlier=" + lwNumber(earlier)
+}
+
+func lwReadLastHeap() string {
+	lwHeap.isUnsettled = lwHeap.isUnsettled || lwSeemsToKeepMemory()
+	return lwReadHeap(nil, true)
 }

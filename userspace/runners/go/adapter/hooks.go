@@ -61,6 +61,7 @@ func lwStart(m *M) bool {
 	// exec.sh looks for these words in the program.
 	lwMark("ready,package,runner=go test,adapter=leakwatch-overlay", lwEscape(m.deps.ImportPath()))
 	lwIgnorePresentGoroutines()
+	lwLate.strays = lwCountStrays()
 	if lwRepeated == "" {
 		lwStartHeapReadings()
 	}
@@ -80,8 +81,9 @@ func lwFinish(isWatching bool) {
 
 	lwLock.Lock()
 	defer lwLock.Unlock()
-	lwReportGoroutines(left)
-	lwMark("done" + lwReadHeap(nil))
+	lwReportGoroutines(left, "left")
+	lwReportLateGoroutines()
+	lwMark("done" + lwReadLastHeap())
 	lwSaveDoubtfulTests()
 }
 
@@ -102,6 +104,9 @@ func lwBegin(c *common) {
 		return
 	}
 	test := lwTest{label: lwNewLabel(c.name), previousLabel: lwGetLabel(), level: c.level}
+	if test.label.outermost = test.label; lwRunning[c.parent].label != nil {
+		test.label.outermost = lwRunning[c.parent].label.outermost
+	}
 	if lwCanLabel && (test.previousLabel == nil || lwOwnLabel(test.previousLabel) != nil) {
 		lwSetLabel(unsafe.Pointer(test.label))
 	}
@@ -109,14 +114,15 @@ func lwBegin(c *common) {
 		test.handles = lwCountHandles()
 	}
 	lwRunning[c] = test
-	switch {
-	case c.name == lwRepeated:
+	if c.level == 1 && lwCountStrays() < lwLate.strays {
+		lwLate.strays = lwCountStrays()
+	}
+	switch lwRepeated {
+	case "":
+		heap := lwReadHeap(lwRunning[c.parent].label, lwRunsAlone(c.level))
+		lwMark("begin,parallel,runner=go test"+heap, lwName(c.name))
+	case c.name:
 		lwMark("begin,repeat,runner=go test", lwName(c.name))
-	case lwRepeated != "":
-	case lwRunsAlone(c.level):
-		lwMark("begin,parallel,runner=go test"+lwReadHeap(lwRunning[c.parent].label), lwName(c.name))
-	default:
-		lwMark("begin,parallel,runner=go test", lwName(c.name))
 	}
 }
 
@@ -140,14 +146,14 @@ func lwEnd(c *common) {
 	if lwDoubtfulFile != "" && lwCountHandles() > test.handles {
 		test.label.isDoubtful = true
 	}
-	switch {
-	case c.name == lwRepeated:
+	switch lwRepeated {
+	case "":
+		lwMark("end,outcome="+outcome+lwReadHeap(test.label, lwRunsAlone(test.level)), lwName(c.name))
+		if test.level == 1 {
+			lwPlanLateLook()
+		}
+	case c.name:
 		lwEndRepeat(outcome)
-	case lwRepeated != "":
-	case lwRunsAlone(test.level):
-		lwMark("end,outcome="+outcome+lwReadHeap(test.label), lwName(c.name))
-	default:
-		lwMark("end,outcome="+outcome, lwName(c.name))
 	}
 	delete(lwRunning, c)
 }
@@ -165,7 +171,7 @@ func lwMarkTurn(c *common, verb string, change int) {
 	defer lwLock.Unlock()
 	if _, isRunning := lwRunning[c]; isRunning && lwRepeated == "" {
 		lwPaused += change
-		lwMark(verb, lwName(c.name))
+		lwMark(verb+lwReadHeap(nil, false), lwName(c.name))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 type lwLabel struct {
 	empty      [8]uintptr // what runtime/pprof sees: a nil map, or a nil slice
 	test       string
+	outermost  *lwLabel // of the top-level test that it is in, or its own
 	endedAt    time.Time
 	isDoubtful bool
 }
