@@ -2,6 +2,7 @@
 // exact however short the test. What the text means is left to the agent.
 #pragma once
 
+#include "malloc_heap.bpf.h"
 #include "sched.bpf.h"
 #include "tagging.bpf.h"
 
@@ -62,6 +63,8 @@ VERIFIED_ONCE int report_boundary(__u64 task_address, __u32 channel, __u64 text_
   take_levels(process, &record->levels);
   record->usage = process->usage;
   record->code_bytes = BPF_CORE_READ(task, mm, exec_vm) << page_shift;
+  record->malloc_heap = (struct lw_malloc_heap){};
+  if (is_own) add_malloc_heap(channel);
   record->channel = channel;
   record->release_under_way = process->releaser && process->releaser != (__u32)bpf_get_current_pid_tgid();
   record->caller_pid = visible_pid((void*)bpf_get_current_task());

@@ -239,11 +239,29 @@ enum lw_channel {
   LW_CHANNEL_THREAD_ENDING,
 };
 
+// In the order of MallocHeap::State, which explains them.
+enum lw_heap_state {
+  LW_HEAP_NOT_READ,
+  LW_HEAP_READ,
+  LW_HEAP_PARTLY_READ,
+  LW_HEAP_SKIPPED,
+  LW_HEAP_EMPTY,
+  LW_HEAP_NOT_FOUND,
+  LW_HEAP_SANITIZED,
+};
+
+struct lw_malloc_heap {
+  __u64 live_bytes;
+  __u64 pool_bytes;
+  __u32 state;
+};
+
 // A moment at which a test may begin or end. The handles and zombies of that moment precede it.
 struct lw_boundary {
   struct lw_header header;
   struct lw_levels levels;
   struct lw_usage usage;
+  struct lw_malloc_heap malloc_heap;
   __s64 code_bytes;
   __u32 channel;
   __u32 caller_pid;  // differs from the header's where a child marks for its parent

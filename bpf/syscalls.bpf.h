@@ -6,6 +6,7 @@
 #include "memory.bpf.h"
 #include "runner_output.bpf.h"
 #include "shared_memory.bpf.h"
+#include "test_threads.bpf.h"
 
 enum { ERROR_TRY_AGAIN = 11, ERROR_FILE_TABLE_FULL = 23, ERROR_TOO_MANY_FILES = 24, ERROR_NO_SPACE = 28 };
 enum { FCNTL_DUP = 0, FCNTL_DUP_CLOEXEC = 1030, CODE_SEGMENT_64_BIT = 0x33 };
@@ -82,6 +83,7 @@ int BPF_PROG(hot_syscall_exit, struct pt_regs* regs, long result) {
 
   if (result >= 0) {
     if (after_success(process, call, regs, result)) note_open(process, result);
+    if (call == LW_CALL_MADVISE && process->has_test_threads) after_madvise_by_test_thread(regs);
   } else if (call == LW_CALL_ACCESS || call == LW_CALL_ACCESS_AT) {
     after_access(process, (void*)(call == LW_CALL_ACCESS ? regs->di : regs->si));
   } else if (hit_a_limit(call, -result)) {

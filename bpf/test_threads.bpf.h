@@ -4,8 +4,14 @@
 
 #include "boundaries.bpf.h"
 #include "death.bpf.h"
+#include "memory.bpf.h"
 
-enum { PTHREAD_WORDS = 288, RECORD_WORDS = 6, LONGEST_TITLE = LW_TITLE_BYTES - 1 };
+enum {
+  PTHREAD_WORDS = 288,
+  RECORD_WORDS = 6,
+  LONGEST_TITLE = LW_TITLE_BYTES - 1,
+  STACK_KEPT_BYTES = 32 << 10
+};
 
 struct start_search {
   __u64 pthread;
@@ -71,7 +77,18 @@ int BPF_PROG(hot_test_thread_named, struct task_struct* task, const char* title)
   return 0;
 }
 
-// On 6.1 the thread has given up its memory map by now, so the snapshot is taken of its leader.
+// The last thing that a thread of glibc's does is to give back its stack, up to just below where it is. Its
+// heap can still be read then, and the runner has not been able to join it and begin the next test.
+static __always_inline void after_madvise_by_test_thread(struct pt_regs* regs) {
+  struct watched_thread* thread = find_thread(bpf_get_current_task_btf());
+  if (!thread || thread->test_stage != TEST_THREAD_NAMED || regs->dx != ADVICE_DONTNEED) return;
+  if (regs->sp - (regs->di + regs->si) > STACK_KEPT_BYTES || !make_scratch()) return;
+  thread->test_stage = NO_TEST_THREAD;
+  report_boundary(bpf_get_current_task(), LW_CHANNEL_THREAD_ENDING, 0);
+}
+
+// For other C libraries. On 6.1 the thread has given up its memory map by now, so the snapshot is taken of
+// its leader.
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(hot_test_thread_ending, struct task_struct* task) {
   struct watched_thread* thread = find_thread(task);

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/run/adapters.h"
+#include "runners/shell.h"
 
 namespace leakwatch {
 namespace {
@@ -11,12 +12,6 @@ struct EnvOptions {
   std::string folder;
   std::string format = "shell";
 };
-
-std::string quoted_for_shell(std::string_view text) {
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
 
 Result<int> print_variables(const EnvOptions& options) {
   // Cleaners empty the temporary folders, and a host-wide variable must not outlive its files.

@@ -128,6 +128,7 @@ void HeapLedger::read(const HeapReading& heap, const Ledger::Reading& process, O
   const Bytes code_bytes = counts_pages() ? process.code_bytes : 0;
   if (!std::exchange(has_readings_, true)) {
     present = {Owner::Kind::start_up};
+    first_live_bytes_ = live;
   } else if (rise > 0 && rise <= 2 * heap.earlier_bytes) {
     // No one test surely took most of it.
     skip(present);

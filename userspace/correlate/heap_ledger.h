@@ -35,6 +35,7 @@ class HeapLedger {
   bool counts_pages() const { return first_outside_bytes_.has_value(); }
   const Ledger& ledger() const { return ledger_; }
   Bytes live_bytes() const { return ledger_.settled_bytes(); }
+  Bytes growth() const { return live_bytes() - first_live_bytes_; }
 
   // Whether the owner's memory was in the heap, and not in pages that something else mapped.
   bool is_in_heap(Owner owner) const;
@@ -53,6 +54,7 @@ class HeapLedger {
   std::vector<Owner> small_rises_;
   std::vector<Owner> skipped_;
   bool has_readings_ = false;
+  Bytes first_live_bytes_ = 0;
   Nanos free_of_garbage_at_{};
   std::optional<Bytes> first_outside_bytes_;  // the process's memory less its allocator's pool
   Bytes outside_bytes_ = 0;                   // how far that has moved

@@ -98,6 +98,8 @@ bool RunState::is_echo(const LiveProcess& process, const std::string& name) cons
 // Returns false for a boundary that is not for the process's own host.
 bool RunState::admit(LiveProcess& process, const TestBoundary& boundary) {
   if (boundary.verb == TestBoundary::Verb::spawn) process.next_child = boundary;
+  if (!boundary.unchecked.empty() && std::ranges::count(run_.unchecked, boundary.unchecked) == 0)
+    run_.unchecked.emplace_back(boundary.unchecked);
   if (boundary.verb == TestBoundary::Verb::begin && boundary.may_be_echo &&
       !(process.host && process.host->has_had_tests()) && is_echo(process, boundary.name)) {
     process.decoder.ignore_output();

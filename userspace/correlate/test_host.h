@@ -177,6 +177,9 @@ class TestHost {
   Ledger ledger_;
   OriginTally origins_;
   HeapLedger heap_;
+  Allocator allocator_ = Allocator::usual;
+  bool threads_have_overlapped_ = false;
+  bool heap_is_current_ = false;  // the latest boundary had an exact reading
   Reported reported_;
   std::optional<PendingDrop> pending_drop_;
   Holdings<Handle> handles_;

@@ -1,6 +1,7 @@
 // TestHost: who holds its memory, by its pages or by its live heap.
 #include <algorithm>
 
+#include "correlate/parallel_heap.h"
 #include "correlate/test_host.h"
 
 namespace leakwatch {
@@ -17,6 +18,7 @@ std::string_view without_parameters(std::string_view name) { return name.substr(
 void TestHost::settle_memory(const Moment& moment) {
   // Where tests are told apart by thread, samples alone can say whose memory is whose.
   const bool by_thread = running_.size() > 1 && std::ranges::all_of(running_, &Running::tid);
+  threads_have_overlapped_ = threads_have_overlapped_ || by_thread;
   const Owner present = by_thread ? Owner{Owner::Kind::between_tests} : present_owner();
   heap_.follow_pages(ledger_.settle(reading_at(moment), present), ledger_);
   origins_.settle();
@@ -30,6 +32,8 @@ void TestHost::settle_at(const TestBoundary& boundary, const Moment& moment) {
     return;
   }
   settle_memory(moment);
+  allocator_ = std::max(allocator_, boundary.allocator);
+  heap_is_current_ = boundary.heap && !boundary.heap->has_garbage;
   Owner present = present_owner();
   // Each gap has an account of its own, so that growth between tests has a shape.
   if (present.kind == Owner::Kind::between_tests) present.index = last_ended_.value_or(0);
@@ -50,7 +54,9 @@ Bytes TestHost::live_bytes() const {
 void TestHost::add_kept_memory(Facts& facts, bool cut_short) const {
   const Bytes released_before_exit = cut_short && exited_at_ ? ledger_.settled_bytes() - bytes_at_exit_ : 0;
   // A heap keeps the pages of what was freed, so only what is alive in it is evidence.
-  const bool by_heap = heap_.has_readings();
+  const bool by_samples = threads_have_overlapped_ && heap_.counts_pages();
+  const bool by_heap = heap_.has_readings() && !by_samples;
+  const std::size_t first = facts.kept.size();
   for (const auto& [owner, account] : (by_heap ? heap_.ledger() : ledger_).accounts()) {
     if (tests_.is_running(owner) || owner.kind == Owner::Kind::repeat) continue;
     const bool collected_since = collected_at_ && *collected_at_ >= account.grew_at;
@@ -66,8 +72,11 @@ void TestHost::add_kept_memory(Facts& facts, bool cut_short) const {
          .origins = reported.origins.empty() ? origins_.of(owner) : std::move(reported.origins),
          .holders = std::move(reported.holders),
          .in_live_heap = by_heap && heap_.is_in_heap(owner),
-         .after_test = owner.is_phase() ? owner.index : tests_.tests_of(owner).back()});
+         .after_test = owner.is_phase() ? owner.index : tests_.tests_of(owner).back(),
+         .allocator = allocator_});
   }
+  if (by_samples && heap_is_current_)
+    check_pages_against_heap(std::span(facts.kept).subspan(first), heap_.growth());
   Reported::Memory whole = reported_.memory_of({Owner::Kind::between_tests});
   std::ranges::move(whole.holders, std::back_inserter(facts.suite_memory_holders));
   std::ranges::move(whole.origins, std::back_inserter(facts.suite_memory_origins));

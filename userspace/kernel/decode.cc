@@ -33,6 +33,13 @@ Levels levels_of(const lw_levels& levels) {
           static_cast<std::int64_t>(std::min<__u64>(levels.handle_limit, INT64_MAX))};
 }
 
+MallocHeap malloc_heap_of(const lw_malloc_heap& heap) {
+  constexpr __u64 kMostBytes = __u64{1} << 44;  // the figures come from the process's own memory
+  if (heap.pool_bytes > kMostBytes || heap.live_bytes > kMostBytes) return {};
+  return {static_cast<MallocHeap::State>(heap.state), static_cast<Bytes>(heap.live_bytes),
+          static_cast<Bytes>(heap.pool_bytes)};
+}
+
 Usage usage_of(const lw_usage& usage) {
   const auto count = [](__u64 value) { return static_cast<std::int64_t>(value); };
   return {count(usage.minor_faults), count(usage.major_faults),   Nanos(usage.cpu_ns),
@@ -122,7 +129,8 @@ std::optional<What> decode_body(std::string_view bytes) {
                       static_cast<int>(record.caller_pid),
                       static_cast<Channel>(record.channel),
                       std::string(bytes.substr(offsetof(lw_boundary, text))),
-                      record.release_under_way != 0};
+                      record.release_under_way != 0,
+                      malloc_heap_of(record.malloc_heap)};
     }
     case LW_SHARED_FILE: {
       const auto& record = as<lw_handle_seen>(bytes);

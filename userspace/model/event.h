@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/malloc_heap.h"
 #include "model/pressure.h"
 #include "model/run_events.h"
 
@@ -160,6 +161,7 @@ struct Boundary {
   Channel channel = Channel::marker;
   std::string text;                // raw bytes
   bool release_under_way = false;  // another thread is unmapping, and its MemoryRemapped is yet to come
+  MallocHeap malloc_heap;
 };
 
 // Memory that can outlive every process was created.

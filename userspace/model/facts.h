@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/malloc_heap.h"
 #include "model/report.h"
 
 // What a run's tests left behind, before anything is judged.
@@ -50,6 +51,7 @@ struct KeptMemory {
   std::vector<MemoryHolder> holders;
   bool in_live_heap = false;  // it was counted in objects or blocks, and not in pages
   int after_test = 0;         // puts one process's entries in the order in which they were taken
+  Allocator allocator = Allocator::usual;
 };
 
 // What `--confirm` found by repeating one test.

@@ -85,6 +85,7 @@ void read_recorded(const Json& json, const char* key, Field& field) {
 LEAKWATCH_RECORDED(Levels, memory_bytes, peak_bytes, inherited_bytes, shmem_bytes, handles, inherited_handles,
                    handle_limit);
 LEAKWATCH_RECORDED(Usage, minor_faults, major_faults, cpu, wait, handles_opened, handles_closed);
+LEAKWATCH_RECORDED(MallocHeap, state, live_bytes, pool_bytes);
 LEAKWATCH_RECORDED(Program, path, arguments, title, uid, device, inode, mount_namespace, variables);
 LEAKWATCH_RECORDED(Handle, kind, target, inode, origin);
 LEAKWATCH_RECORDED(CensusRow, pid, parent_pid, born_ns, run, uid, threads, forked_only, memory_bytes, usage,
@@ -106,8 +107,8 @@ LEAKWATCH_EVENT("memory_remapped", MemoryRemapped, from, from_bytes, to, to_byte
 LEAKWATCH_EVENT("handle_seen", HandleSeen, fd, handle);
 LEAKWATCH_EVENT("handle_gone", HandleGone, fd);
 LEAKWATCH_EVENT("zombies", Zombies, pids);
-LEAKWATCH_EVENT("boundary", Boundary, levels, usage, code_bytes, caller_pid, channel, text,
-                release_under_way);
+LEAKWATCH_EVENT("boundary", Boundary, levels, usage, code_bytes, caller_pid, channel, text, release_under_way,
+                malloc_heap);
 LEAKWATCH_EVENT("shared_object_created", SharedObjectCreated, path, device, id);
 LEAKWATCH_EVENT("limit_hit", LimitHit, levels, call, error);
 LEAKWATCH_EVENT("memory_kill", MemoryKill, victim, actor, by_daemon);

@@ -25,6 +25,9 @@ std::vector<TestBoundary> BoundaryDecoder::decode(const Boundary& signal, int ti
     for (const std::string_view phrase : runtime_of(program).heap_limit_phrases)
       at_heap_limit_ = at_heap_limit_ || contains(signal.text, phrase);
   }
+  if (signal.malloc_heap.state != MallocHeap::State::not_read && runtime_of(program).programs.empty()) {
+    for (TestBoundary& boundary : boundaries) malloc_.add_to(boundary, signal);
+  }
   if (std::ranges::count(boundaries, TestBoundary::Verb::end, &TestBoundary::verb) > 0)
     at_heap_limit_ = false;
   return boundaries;
@@ -36,14 +39,15 @@ void BoundaryDecoder::read(const Boundary& signal, int tid, const Program& progr
     parsers_.emplace();
     for (const Runner& runner : known_runners()) {
       if (auto parser = runner.parser ? runner.parser(program) : nullptr)
-        parsers_->push_back({runner.name, std::move(parser), runner.package ? runner.package(program) : ""});
+        parsers_->push_back({&runner, std::move(parser), runner.package ? runner.package(program) : ""});
     }
   }
   for (const auto& [runner, parser, package] : *parsers_) {
     const std::size_t first = boundaries.size();
     parser->parse(signal, tid, boundaries);
     for (TestBoundary& boundary : std::span(boundaries).subspan(first)) {
-      boundary.runner = runner;
+      boundary.runner = runner->name;
+      boundary.unchecked = runner->unchecked_by_parser;
       boundary.package = package;
     }
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/event.h"
+#include "runners/native/malloc_readings.h"
 #include "runners/python/pytest_variable.h"
 #include "runners/runner.h"
 #include "runners/test_boundary.h"
@@ -29,12 +30,13 @@ class BoundaryDecoder {
   void read(const Boundary& signal, int tid, const Program& program, std::vector<TestBoundary>& boundaries);
 
   struct RunnerParser {
-    std::string_view runner;
+    const Runner* runner;
     std::unique_ptr<OutputParser> parser;
     std::string package;
   };
 
   PytestVariable pytest_;
+  MallocReadings malloc_;
   std::optional<std::vector<RunnerParser>> parsers_;  // made at its first line
   bool has_adapter_ = false;                          // its markers make the runner's own signals redundant
   bool at_heap_limit_ = false;

@@ -47,6 +47,8 @@ struct Runner {
 
   // Where a test's name is unique only within its program: what to call that program.
   std::string (*package)(const Program&) = nullptr;
+
+  std::string_view unchecked_by_parser;  // what a run cannot see where its tests were known by their output
 };
 
 std::span<const Runner> known_runners();

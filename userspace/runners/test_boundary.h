@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "model/malloc_heap.h"
 #include "model/units.h"
 
 namespace leakwatch {
@@ -40,8 +41,10 @@ struct TestBoundary {
   bool may_be_echo = false;  // a process that only passes on another's output would say the same
   bool repeat = false;       // `--confirm` is running the test again
   std::optional<HeapReading> heap;
-  std::optional<int> tasks;  // how many are alive, at the end of a repeat
-  std::string package;       // within which the name is unique
+  std::optional<int> tasks;    // how many are alive, at the end of a repeat
+  std::string package;         // within which the name is unique
+  std::string_view unchecked;  // the runner's sentence on what this kind of signal cannot show
+  Allocator allocator = Allocator::usual;
 };
 
 // Whether `name` is that of a subtest of `parent`: "TestA/case" or "a test > a subtest".

@@ -34,6 +34,24 @@ JobReports::JobReports(Server& server, RunTable& runs, RunFinisher& finisher, Ex
     finisher_.finish_ended();
     reply_once_stored(request.client, request.peer.viewer, job, kStoringTries);
   });
+  server.handle("live_run", [this](const Request& request) { reply_with_live_run(request); });
+}
+
+void JobReports::reply_with_live_run(const Request& request) {
+  const auto id = request.arguments.at("run").get<std::string>();
+  runs_.drain();
+  const auto runs = runs_.allowed_for(request.peer.viewer, Action::read);
+  const auto run = std::ranges::find(runs, id, [](const WatchedRun* each) { return each->description().id; });
+  if (run == runs.end()) return server_.reply(request.client, fail("there is no such live run"));
+  const auto busy = fail("the agent is too busy to send it", "try again");
+  if (executor_.backlog(JobLane::replies) >= kMostRepliesWaiting) return server_.reply(request.client, busy);
+  executor_.submit_or(
+      {JobLane::replies, request.peer.viewer.uid, request.client},
+      [evidence = (*run)->evidence(clock_.now())]() mutable {
+        return Result<std::string>(report_json(judge_evidence(std::move(evidence))));
+      },
+      [this, client = request.client](Result<std::string> json) { server_.reply(client, std::move(json)); },
+      busy);
 }
 
 void JobReports::reply_once_stored(ClientId client, const Viewer& viewer, const std::string& job,

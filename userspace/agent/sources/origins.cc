@@ -25,6 +25,7 @@ void Origins::take_record(std::string_view record) {
     std::string path = join_path(record.substr(offsetof(lw_code_mapped, path)));
     look_for_python(header.run, static_cast<int>(header.pid),
                     book_.add_mapping(reinterpret_cast<const lw_code_mapped&>(header), std::move(path)));
+    open_needed_files();
   }
 }
 

@@ -16,7 +16,8 @@ constexpr Nanos kPatienceForRestart = 10s;
 
 }  // namespace
 
-Result<AgentLink> AgentLink::watch(Connection connection, std::string service_path, WatchRequest request, RecordingFile* recording) {
+Result<AgentLink> AgentLink::watch(Connection connection, std::string service_path, WatchRequest request,
+                                   RecordingFile* recording) {
   request.can_resume = true;
   request.record = recording != nullptr;
   AgentLink link(std::move(service_path), std::move(request), recording);
@@ -30,7 +31,8 @@ Result<AgentLink> AgentLink::watch(Connection connection, std::string service_pa
 
 void AgentLink::use(Connection connection) {
   connection.on_notice(print_notice);
-  if (recording_) connection.on_recording([file = recording_](const std::string& piece) { file->append(piece); });
+  if (recording_)
+    connection.on_recording([file = recording_](const std::string& piece) { file->append(piece); });
   connection_ = std::move(connection);
 }
 
@@ -60,6 +62,11 @@ void AgentLink::try_to_resume() {
   print_notice("the agent is back; what happened in between was not watched");
 }
 
+Result<std::string> AgentLink::live_report() {
+  if (!connection_ || !ticket_) return fail("the agent has gone");
+  return connection_->ask("live_run", {{"run", ticket_->run}});
+}
+
 void AgentLink::cancel() {
   if (connection_) (void)connection_->ask("cancel", Json::object());
 }
@@ -69,8 +76,9 @@ Result<std::string> AgentLink::finish(int exit_status, bool with_tests) {
   for (bool has_been_lost = !connection_;; std::this_thread::sleep_for(kReconnectEvery)) {
     if (!connection_ && can_resume()) try_to_resume();
     if (connection_) {
-      report = is_stored_ ? connection_->ask("report", {{"run", ticket_->run}})
-                          : connection_->ask("finish", {{"exit_status", exit_status}, {"with_tests", with_tests}});
+      report = is_stored_
+                   ? connection_->ask("report", {{"run", ticket_->run}})
+                   : connection_->ask("finish", {{"exit_status", exit_status}, {"with_tests", with_tests}});
       if (report) return report;
       if (!std::exchange(has_been_lost, true)) lose_connection();
       connection_.reset();

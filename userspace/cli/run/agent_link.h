@@ -10,12 +10,16 @@ namespace leakwatch {
 class AgentLink {
  public:
   // Begins the run. `service_path` is empty for a private agent, which has no successor.
-  static Result<AgentLink> watch(Connection connection, std::string service_path, WatchRequest request, RecordingFile* recording);
+  static Result<AgentLink> watch(Connection connection, std::string service_path, WatchRequest request,
+                                 RecordingFile* recording);
 
   // While the command runs: wait for this to be readable, or for the time to pass, and then call attend().
   int fd() const { return connection_ ? connection_->fd() : -1; }
   std::optional<Nanos> patience() const;
   void attend();
+
+  // The run's report so far, as JSON, without stacks.
+  Result<std::string> live_report();
 
   // The command never started.
   void cancel();

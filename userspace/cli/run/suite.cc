@@ -21,6 +21,10 @@ Suite::~Suite() {
   if (pid_ > 0) waitpid(pid_, nullptr, 0);
 }
 
+Result<> Suite::prepare_repeats() {
+  return RepeatShell::prepare().map([&](RepeatShell shell) { repeat_shell_ = std::move(shell); });
+}
+
 Result<Connection> Suite::fork_and_connect(const std::string& socket_path) {
   Fd agent(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   std::array<int, 2> ends{};
@@ -50,8 +54,9 @@ void Suite::become_command(int agent, const std::string& socket_path, int channe
 
   for (const auto& [name, value] : variables_) setenv(name.c_str(), value.c_str(), 1);
   const std::vector<char*> argv = null_ended(command_);
-  if (ignore_children_) signal(SIGCHLD, SIG_IGN);
   relay_.restore_mask();
+  if (repeat_shell_) repeat_shell_->start_beside_command();
+  if (ignore_children_) signal(SIGCHLD, SIG_IGN);
   execvp(argv.front(), argv.data());
   error = errno;
   send(channel, &error, sizeof error, MSG_NOSIGNAL);
@@ -81,6 +86,11 @@ int Suite::wait(AgentLink& agent) {
   }
   pid_ = -1;
   return shell_status(status);
+}
+
+void Suite::repeat(std::string_view script, AgentLink& agent) {
+  pid_ = repeat_shell_ ? repeat_shell_->run(script).value_or(-1) : -1;
+  if (pid_ > 0) wait(agent);
 }
 
 }  // namespace leakwatch

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/run/agent_link.h"
+#include "cli/run/repeat_shell.h"
 #include "cli/run/signal_relay.h"
 #include "runners/injection.h"
 
@@ -18,6 +19,9 @@ class Suite {
   Suite(std::vector<std::string> command, std::vector<Variable> variables, bool ignore_children);
   ~Suite();
 
+  // Makes repeat() possible. It must come before the fork.
+  Result<> prepare_repeats();
+
   Result<Connection> fork_and_connect(const std::string& socket_path);
 
   // Lets it execute the command. The error's code says why it could not.
@@ -25,6 +29,9 @@ class Suite {
 
   // Relays signals and attends to the agent until it ends, and returns its status as a shell would.
   int wait(AgentLink& agent);
+
+  // Once the command has ended: runs a shell script inside the run, and waits for it likewise.
+  void repeat(std::string_view script, AgentLink& agent);
 
  private:
   [[noreturn]] void become_command(int agent, const std::string& socket_path, int channel);
@@ -34,6 +41,7 @@ class Suite {
   std::vector<Variable> variables_;
   bool ignore_children_;
   SignalRelay relay_;
+  std::optional<RepeatShell> repeat_shell_;
   Fd channel_;
   pid_t pid_ = -1;
 };

@@ -14,6 +14,7 @@
 #include "codec/run_settings.h"
 #include "model/text.h"
 #include "render/read_report.h"
+#include "runners/native/gtest_repeats.h"
 #include "settings/job.h"
 #include "settings/settings.h"
 #include "wire/address.h"
@@ -23,6 +24,12 @@ namespace leakwatch {
 namespace {
 
 constexpr double kConfirmSeconds = 30;
+constexpr double kLongestConfirmSeconds = 1e8;
+
+int confirm_seconds(const RunOptions& options) {
+  return static_cast<int>(
+      std::ceil(std::min(options.confirm_seconds.value_or(kConfirmSeconds), kLongestConfirmSeconds)));
+}
 
 // Everything that can be found wrong is found here, before the suite has spent any time.
 Result<WatchRequest> prepare_request(const RunOptions& options) {
@@ -41,10 +48,18 @@ int status_without_report(const Conclusion& conclusion, const Error& error, int 
   return command_status == 0 && conclusion.needs_report() ? kStatusCannotWatch : command_status;
 }
 
+// A command that was interrupted is not kept waiting for.
+std::string script_of_repeats(AgentLink& agent, int status, int budget_seconds) {
+  if (status == 128 + SIGINT || status == 128 + SIGTERM || status == 128 + SIGHUP) return {};
+  const auto report = agent.live_report().and_then(parse_report);
+  return report ? gtest_repeat_script(*report, budget_seconds) : "";
+}
+
 Result<int> run_watched(Suite& suite, AgentLink& agent, const Conclusion& conclusion,
-                        const RecordingFile* recording) {
+                        const RecordingFile* recording, std::optional<int> repeat_seconds) {
   const Result<> started = suite.release();
   const int status = suite.wait(agent);
+  if (repeat_seconds) suite.repeat(script_of_repeats(agent, status, *repeat_seconds), agent);
   if (!started) {
     print_error(started.error());
     agent.cancel();
@@ -77,10 +92,9 @@ Result<int> watch_command(const RunOptions& options) {
     const std::string limits = dump({{"budgets", settings.budgets}, {"allow", settings.allow}});
     if (std::ssize(limits) < 100 * kKiB) variables->push_back({"LEAKWATCH_LIMITS", limits});
   }
-  if (settings.confirm && !options.no_inject) {
-    const double seconds = std::ceil(options.confirm_seconds.value_or(kConfirmSeconds));
-    variables->push_back({"LEAKWATCH_CONFIRM", std::to_string(static_cast<std::int64_t>(seconds))});
-  }
+  const auto repeat_seconds = settings.confirm ? std::optional(confirm_seconds(options)) : std::nullopt;
+  if (repeat_seconds && !options.no_inject)
+    variables->push_back({"LEAKWATCH_CONFIRM", std::to_string(*repeat_seconds)});
 
   std::optional<RecordingFile> recording;
   if (!options.record.empty()) {
@@ -97,11 +111,14 @@ Result<int> watch_command(const RunOptions& options) {
 
   const std::string service_path = has_service ? default_socket_path() : "";
   Suite suite(options.command, std::move(*variables), ignored_children);
+  if (const auto prepared = repeat_seconds ? suite.prepare_repeats() : Result<>(); !prepared)
+    return fail(prepared.error());
   return suite.fork_and_connect(has_service ? service_path : (*own_agent)->socket_path())
       .and_then([&](Connection connection) {
         return AgentLink::watch(std::move(connection), service_path, *request, file);
       })
-      .and_then([&](AgentLink agent) { return run_watched(suite, agent, *conclusion, file); });
+      .and_then(
+          [&](AgentLink agent) { return run_watched(suite, agent, *conclusion, file, repeat_seconds); });
 }
 
 }  // namespace leakwatch

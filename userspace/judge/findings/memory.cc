@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "judge/findings/allocators.h"
 #include "judge/findings/kept_memory.h"
 #include "judge/findings/patterns.h"
 #include "judge/findings/rules.h"
@@ -175,6 +176,7 @@ class MemoryJudge {
       finding.severity = Severity::suspect;
       finding.evidence = kBoundedCache;
     }
+    allow_for_allocator(finding, group, thresholds_);
     return finding;
   }
 

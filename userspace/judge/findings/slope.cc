@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "judge/findings/allocators.h"
 #include "judge/findings/kept_memory.h"
 
 namespace leakwatch {
@@ -53,6 +54,7 @@ std::optional<Finding> judge_large_slope(KeptGroup group, const Facts& facts, co
   } else {
     finding.evidence = doubt_about(group, spare_bytes);
     finding.severity = finding.evidence.empty() ? Severity::leak : Severity::suspect;
+    allow_for_allocator(finding, group, thresholds);
   }
   return finding;
 }

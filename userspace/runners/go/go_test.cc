@@ -108,7 +108,10 @@ Runner go_test_runner() {
           },
           .phrases = {kGoRun, kGoPause, kGoContinue, kGoResults[0].first, kGoResults[1].first,
                       kGoResults[2].first},
-          .package = go_program_name};
+          .package = go_program_name,
+          .unchecked_by_parser =
+              "Goroutines and Go's heap, since the adapter was not built into these tests. `leakwatch run` "
+              "builds it in where the toolchain is on PATH."};
 }
 
 }  // namespace leakwatch

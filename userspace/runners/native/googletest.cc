@@ -25,11 +25,18 @@ std::string_view name_after(std::string_view text, std::string_view tag) {
 // GoogleTest flushes each of its lines, and ends a test before it begins the next. A program that does
 // otherwise is only showing its output.
 class GtestParser : public OutputParser {
+ public:
+  explicit GtestParser(bool is_repeating) : is_repeating_(is_repeating) {}
+
+ private:
   void parse(const Boundary& signal, int, std::vector<TestBoundary>& boundaries) override {
     const std::string_view text = signal.text;
     for (const auto& [tag, outcome] : kGtestResults) {
       if (!running_.empty() && repair_utf8(name_after(text, tag)) == running_)
-        boundaries.push_back({TestBoundary::Verb::end, std::exchange(running_, {}), std::string(outcome)});
+        boundaries.push_back({.verb = TestBoundary::Verb::end,
+                              .name = std::exchange(running_, {}),
+                              .outcome = std::string(outcome),
+                              .repeat = is_repeating_});
     }
     const std::string_view name = name_after(text, kGtestRun);
     const bool is_alone = text.find(kGtestRun) == text.rfind(kGtestRun) && !contains(text, "[----------]");
@@ -37,7 +44,8 @@ class GtestParser : public OutputParser {
     missed_an_end_ = missed_an_end_ || !running_.empty();
     parse_exit(boundaries);
     running_ = repair_utf8(name);
-    boundaries.push_back({.verb = TestBoundary::Verb::begin, .name = running_, .may_be_echo = true});
+    boundaries.push_back(
+        {.verb = TestBoundary::Verb::begin, .name = running_, .may_be_echo = true, .repeat = is_repeating_});
   }
 
   void parse_exit(std::vector<TestBoundary>& boundaries) override {
@@ -45,6 +53,7 @@ class GtestParser : public OutputParser {
       boundaries.push_back({TestBoundary::Verb::end, std::exchange(running_, {})});
   }
 
+  bool is_repeating_;
   std::string running_;
   bool missed_an_end_ = false;  // so an exit in a test is no proof of a death
 };
@@ -61,7 +70,8 @@ Runner googletest_runner() {
   return {.name = "GoogleTest",
           .parser = [](const Program& program) -> std::unique_ptr<OutputParser> {
             const bool may_be = runtime_of(program).programs.empty() && !relays_output(program);
-            return may_be ? std::make_unique<GtestParser>() : nullptr;
+            const bool is_repeating = find_argument(program, "--gtest_filter=*").ends_with(kGtestRepeatSign);
+            return may_be ? std::make_unique<GtestParser>(is_repeating) : nullptr;
           },
           .phrases = {kGtestRun, kGtestResults[0].first, kGtestResults[1].first, kGtestResults[2].first}};
 }

@@ -15,6 +15,7 @@ class LibtestParser : public OutputParser {
   void parse(const Boundary& signal, int tid, std::vector<TestBoundary>& boundaries) override {
     const std::string_view text = signal.text;
     if (signal.channel == Channel::thread_named && is_testing_) {
+      has_had_tests_ = true;
       boundaries.push_back(
           {.verb = TestBoundary::Verb::begin, .name = running_[tid] = repair_utf8(text), .on_thread = true});
     } else if (signal.channel == Channel::thread_ending) {
@@ -22,14 +23,17 @@ class LibtestParser : public OutputParser {
         boundaries.push_back({TestBoundary::Verb::end, std::move(test.mapped())});
     } else if (text.starts_with(kLibtestOpening)) {
       is_testing_ = text.ends_with(" tests\n") || text.ends_with(" test\n");
+      if (is_testing_ && text != "\nrunning 0 tests\n") boundaries.push_back({TestBoundary::Verb::reading});
     } else if (text.starts_with(kLibtestResult) && std::exchange(is_testing_, false)) {
       // A thread that has been joined may not have gone yet.
       for (auto& [thread, name] : std::exchange(running_, {}))
         boundaries.push_back({TestBoundary::Verb::end, name});
+      if (has_had_tests_) boundaries.push_back({TestBoundary::Verb::reading});
     }
   }
 
   bool is_testing_ = false;
+  bool has_had_tests_ = false;
   std::map<int, std::string> running_;  // by thread
 };
 

@@ -67,6 +67,8 @@ MappedCode OriginBook::add_mapping(const lw_code_mapped& record, std::string pat
   MappedCode code{record.start, record.end, record.offset,
                   file_for({std::move(path), record.inode, record.size, record.device, record.generation})};
   image_of(record.header.run, static_cast<int>(record.header.pid)).code.add(code);
+  // `go test` deletes its program as soon as that has run.
+  if (code.file->path().ends_with(".test")) needed_.emplace_back(record.header.pid, code);
   return code;
 }
 
