@@ -7,7 +7,7 @@ Conventions go_conventions() {
       .helpers = {{"*go ** telemetry **"}},
       .runner_frames = {{"*.go", "testing.*"}, {"*_testmain.go"}, {"*/testify*/suite/*"}},
       .library_frames = {{"*/pkg/mod/*"}, {"*/vendor/*"}, {"/usr/share/gocode/*"}},
-      .runtime_frames = {{"*.s", "*.*"}},
+      .runtime_frames = {{"*.s", "*.*"}, {"*", "*__tsan*"}, {"*", "racecall*"}},
       .advice = {
           {"file *", "Defer Close() as soon as the open has succeeded, so that early returns close it."},
           {"tcp listener *", "Close the listener or the httptest.Server in t.Cleanup."},
