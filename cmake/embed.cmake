@@ -10,7 +10,11 @@ function(leakwatch_embed target function)
     string(REGEX REPLACE "=.*$" "" file ${file})
     get_filename_component(path ${path} ABSOLUTE)
     set(symbol ${function}_${index})
+    # ccache does not read what .incbin names, so the source must change with the file.
+    file(SHA256 ${path} digest)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
     string(APPEND data
+      "static_assert(true, \"${digest}\");\n"
       "asm(\".pushsection .rodata; ${symbol}: .incbin \\\"${path}\\\"; ${symbol}_end: .popsection\");\n"
       "extern \"C\" __attribute__((visibility(\"hidden\"))) const char ${symbol}[], ${symbol}_end[];\n")
     string(APPEND table "    {\"${file}\", {${symbol}, ${symbol}_end}},\n")
