@@ -46,6 +46,13 @@ def test_each_test_is_named(project, runner):
     assert places(*run.findings("memory"))[0].endswith("api_test.rb:5")
 
 
+@pytest.mark.parametrize("runner, library", [("minitest", "minitest/autorun"), ("test-unit", "test/unit")])
+def test_a_runner_that_loads_before_the_adapter(project, runner, library):
+    project.write("api_test.rb", BODIES + "NAMES.replace(%w[joins])" + RUNNERS[runner][2])
+    run = project.watch("ruby", f"-r{library}", "api_test.rb")
+    assert (views(run), len(run.tests), run.findings(severity=None)) == ({runner: "test"}, 1, [])
+
+
 def test_what_only_a_finaliser_closed_is_a_note(project):
     project.write("api_test.rb", """
         require 'test/unit'

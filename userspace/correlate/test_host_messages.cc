@@ -137,6 +137,7 @@ void TestHost::add_reported(Facts& facts) const {
 void TestHost::note_late_thread(const Holdings<Thread>::Entry& entry, Nanos ended_at) {
   const Thread& thread = entry.thing;
   if (entry.owner.kind != Owner::Kind::test || tests_.is_running(entry.owner)) return;
+  if (runtime_->reuses_threads) return;  // it was only kept for reuse, until its time ran out
   if (running_.empty() || !thread.self_driven || runtime_->owns_thread(thread.title)) return;
   const Test& test = tests_[entry.owner.index];
   if (ended_at < origin_ + from_seconds(test.start_seconds + test.seconds) + kGrace) return;

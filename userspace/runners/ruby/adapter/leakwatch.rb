@@ -71,8 +71,31 @@ module Leakwatch
     defined_class.prepend(wrapper)
   end
 
-  TracePoint.trace(:end) { |point| wrap(point.self) } if RUBY_ENGINE == 'ruby' && RUBY_VERSION >= '2.7'
+  def self.loaded(name)
+    name.split('::').reduce(Object) { |scope, part| scope.const_get(part, false) if defines?(scope, part) }
+  end
 
-  # Exit hooks run last to first, and minitest and test-unit run their tests in one.
-  at_exit { Marks.done if const_defined?(:Marks, false) }
+  def self.defines?(scope, name)
+    scope&.const_defined?(name, false) && !scope.autoload?(name)
+  end
+
+  # Exit hooks run last to first, and minitest and test-unit run their tests in one. If `ruby -r` loaded
+  # the runner, its hook is older than this one, and Marks adds another.
+  def self.exit_hook_pending?
+    @exit_hook_pending
+  end
+
+  def self.add_exit_hook
+    @exit_hook_pending = true
+    at_exit do
+      @exit_hook_pending = false
+      Marks.done if const_defined?(:Marks, false)
+    end
+  end
+
+  if RUBY_ENGINE == 'ruby' && RUBY_VERSION >= '2.7'
+    WRAPPERS.each_key { |name| loaded(name)&.then { |defined_class| wrap(defined_class) } }
+    TracePoint.trace(:end) { |point| wrap(point.self) }
+    add_exit_hook
+  end
 end

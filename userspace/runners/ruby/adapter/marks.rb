@@ -14,6 +14,7 @@ module Leakwatch
       end
 
       def begin_test(runner, name)
+        Leakwatch.add_exit_hook unless Leakwatch.exit_hook_pending?
         Threads.watch unless @pid
         Handles.watch
         @pid = Process.pid
