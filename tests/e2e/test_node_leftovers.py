@@ -65,6 +65,51 @@ def test_what_is_left_has_its_line(project, runner):
         "sinks": ("handles", "lib.js:6"), "serves": ("handles", "lib.js:7")}
 
 
+def test_kept_memory_has_its_line_and_its_holder(project):
+    write_suite(project, 'for (let n = 0; n < 12; n++) it(`fills ${n}`, () => lib.fill());')
+    run = project.watch(*RUNNERS["node:test"], env=dict(project.env, LEAKWATCH_HELD_BY="1"))
+    (finding,) = run.findings("memory")
+    assert places(finding)[0] == "fill lib.js:8"
+    assert "lib.js > thumbs" in finding["held_by"]
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_repeats_tell_a_leak_from_a_singleton(project, runner):
+    write_suite(project, """
+        it("looks up", () => { lib.lazy(); });
+        it("forgets", () => { fs.openSync("/dev/full"); });
+        it("polls", () => { lib.poll(); });
+        it("fills", () => { lib.fill(); });
+        it("adds", () => { fs.appendFileSync("runs", "x"); });""")
+    run = project.watch(*RUNNERS[runner], flags=["--confirm"])
+    assert leaks(run) == {"handles": {"api.test.js > forgets"}, "tasks": {"api.test.js > polls"},
+                          "memory": {"api.test.js > fills"}}
+    assert (run.status, len(run.tests), (project.path / "runs").read_text()) == (0, 5, "x")
+
+
+@pytest.mark.parametrize("runner", ["Jest", "Mocha"])
+def test_a_socket_that_is_closing_at_the_end_was_not_left(project, runner):
+    write_suite(project, """
+        it("talks", async () => {
+          const server = lib.serve();
+          await once(server, "listening");
+          const client = require("net").connect(server.address().port, "127.0.0.1");
+          const [[accepted]] = await Promise.all([once(server, "connection"), once(client, "connect")]);
+          accepted.destroy();
+          server.close();
+        });""")
+    assert project.watch(*RUNNERS[runner]).findings(severity=None) == []
+
+
+def test_growth_between_jests_files_is_a_slope(project):
+    project.write("package.json", "{}")
+    for n in range(12):
+        project.write(f"{n}.test.js", '(require("os").kept ??= []).push(new Array(1e6).fill(0.5));'
+                                      'it("adds", () => {});')
+    (finding,) = project.watch(*RUNNERS["Jest"], "--runInBand", "--transform={}").findings("slope", None)
+    assert finding["tests"] == [] and finding["bytes"] > 70 << 20
+
+
 def without_times(text):
     """V8 names an Immediate's callback by what it is when the stack is first read."""
     return re.sub(r" ?\(?[\d.]+ ?ms\)?|duration_ms:? [\d.]+|Immediate\.\S+", "", text)

@@ -16,6 +16,8 @@ bool TestHost::follow(const TestBoundary& boundary, const Moment& moment) {
   origin_ = moment.time - from_seconds(moment.seconds);
   pid_ = moment.pid;
   give_up_pending_drop();
+  // Jest is done after each file. If another begins, what came since was no shutdown.
+  if (boundary.verb == TestBoundary::Verb::begin) done_at_.reset();
   settle_at(boundary, moment);
   forget_ended_threads(moment.time);
   collecting_ = boundary.verb == TestBoundary::Verb::collecting;

@@ -5,8 +5,8 @@ namespace leakwatch {
 Conventions jvm_conventions() {
   return {
       .helpers = {{"*GradleDaemon*"}, {"*Gradle Worker Daemon*"}, {"*KotlinCompileDaemon*"}, {"*-Dmvnd.*"}},
-      // SecureRandom keeps these.
-      .reserved_handles = {"device /dev/random", "device /dev/urandom"},
+      // SecureRandom keeps the devices, and NIO a socket that it puts in the place of one that it closes.
+      .reserved_handles = {"device /dev/random", "device /dev/urandom", "unix socket*"},
       .start_up_handles = {"file *.jar", "file */lib/modules"},
       .runner_frames = {{"*", "org.junit.*"},
                         {"*", "junit.framework.*"},

@@ -13,12 +13,15 @@ const stacks = require("./stacks.cjs");
 /** @typedef {import("./stacks.cjs").Trace} Trace */
 /** @typedef {{ owner: WeakRef<any>, trace: Trace, test: string }} Opened */
 
-const { readdirSync, readlinkSync } = fs;
+const { readdirSync, readlinkSync, readSync } = fs;
 const OWNERS = [net.Socket, net.Server, dgram.Socket, fs.ReadStream, fs.WriteStream];
 const MAX_TRACKED = 2000;
+const MAX_RECENT = 32;
 
 /** @type {Opened[]} streams, sockets and servers that running tests made */
 let owners = [];
+/** @type {Opened[]} the last of those that ended tests made */
+let recent = [];
 /** @type {Set<Opened>} Node closes a FileHandle that is collected */
 const fileHandles = new Set();
 /** @type {Map<number, { path: string, trace: Trace }>} */
@@ -105,9 +108,25 @@ exports.afterTest = () => {
     fileHandles.delete(opened);
     send("dropped,type=file", [opened.test, "of a FileHandle"], stacks.framesOf(opened.trace));
   }
+  recent = [...recent, ...owners].slice(-MAX_RECENT);
   owners = [];
   openedSync.clear();
   openedAsync.clear();
+};
+
+/** @param {any} handle of a socket, which never blocks */
+function isAtEnd(handle) {
+  const scratch = Buffer.allocUnsafeSlow(1 << 16);
+  for (let reads = 0; handle.reading && reads < 16; reads++) if (readSync(handle.fd, scratch) === 0) return true;
+  return false;
+}
+
+// A socket that either side has ended takes a few turns of the loop to close. A forced exit allows it none.
+exports.finishClosing = () => {
+  /** @type {any[]} */
+  const sockets = recent.map(({ owner }) => owner.deref()).filter((one) => one instanceof net.Socket);
+  for (const socket of sockets) attempt(() => socket.writableEnded && socket._handle.close());
+  for (const socket of sockets) attempt(() => isAtEnd(socket._handle) && socket._handle.close());
 };
 
 // Collecting one of these prints a warning, or throws, so the adapter's own collections must not.

@@ -91,16 +91,18 @@ function fileOf(scope) {
 
 /** @type {string[]} */
 let chain = [];
+let isCut = false; // at a key that may be data
 for (const node of path) {
   const [above, name, type] = [parent[node], edgeName(reachedBy[node]), edgeType(reachedBy[node])];
   const file = name === "exports" ? follow(above, /^filename$/) : undefined;
-  if (type === "context") chain = [fileOf(above), name];
-  else if (file !== undefined) chain = [basename(nameOf(file)), name];
-  else if (/^global\b/.test(nameOf(above)) && type === "property") chain = ["globalThis", name];
-  else if (type === "property" && chain.length < MAX_LINKS) {
-    const isData = edgeCount(above) > MAX_FIELDS || !/^[#$\w]+$/.test(name) || (idOf(node) > oldId && nameOf(above) === "Object");
-    if (isData) break;
-    chain.push(name);
+  const isGlobal = /^global\b/.test(nameOf(above)) && type === "property";
+  if (type === "context" || file !== undefined || isGlobal) {
+    chain = [isGlobal ? "globalThis" : file === undefined ? fileOf(above) : basename(nameOf(file)), name];
+    isCut = false;
+  } else if (type === "property") {
+    const isNewKey = idOf(node) > oldId && nameOf(above) === "Object";
+    isCut ||= isNewKey || edgeCount(above) > MAX_FIELDS || !/^[#$\w]+$/.test(name) || chain.length === MAX_LINKS;
+    if (!isCut) chain.push(name);
   }
 }
 process.stdout.write(JSON.stringify({ lastId, chain: chain.join(" > ") }));

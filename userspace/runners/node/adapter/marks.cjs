@@ -2,6 +2,7 @@
 "use strict";
 const { writeSync } = require("fs");
 const { relative } = require("path");
+const { clearTimeout, setTimeout } = require("timers");
 const { isMainThread } = require("worker_threads");
 const allocations = require("./allocations.cjs");
 const confirm = require("./confirm.cjs");
@@ -12,6 +13,7 @@ const running = require("./running.cjs");
 const tasks = require("./tasks.cjs");
 
 const STACK_FLAG = "  --trace-sigint"; // the two spaces tell it from a user's own
+const SETTLE_MS = 200;
 const folder = process.cwd();
 const wantsHolders = process.env.LEAKWATCH_HELD_BY === "1" && isMainThread && !confirm.isRepeating;
 const holders = wantsHolders ? require("./holders.cjs") : undefined;
@@ -24,6 +26,8 @@ handles.watch();
 
 /** @param {string | undefined} file @param {string[]} titles of the suites around a test, and its own */
 const nameOf = (exports.nameOf = (file, titles) => (file ? [relative(folder, file), ...titles] : titles).join(" > "));
+
+const isExiting = () => Boolean(Reflect.get(process, "_exiting"));
 
 function beforeFirstTest() {
   running.hasBegun = true;
@@ -53,6 +57,7 @@ exports.begin = (runner, test, file, titles) => {
   const name = nameOf(file, titles);
   if (running.names.has(test) || (confirm.isRepeating && !confirm.isRepeated(name))) return;
   if (!running.hasBegun) beforeFirstTest();
+  stopSettling();
   tasks.review();
   if (confirm.isWanted) starts.set(test, { runner, file, descriptors: handles.countOpen() });
   const scope = confirm.isRepeating ? "repeat" : isMainThread ? "parallel" : "thread";
@@ -84,10 +89,32 @@ exports.end = (test, outcome) => {
 
 exports.ready = () => send("ready");
 
+/** @type {NodeJS.Timeout | undefined} */
+let settling;
+
+function stopSettling() {
+  clearTimeout(settling);
+  if (settling) process.off("exit", settled);
+  settling = undefined;
+}
+
+function settled() {
+  stopSettling();
+  if (isExiting()) handles.finishClosing();
+  tasks.review();
+  send("done");
+}
+
+// Says so again a moment later, since what the last test has begun to close is still open.
 exports.done = () => {
   if (running.names.size > 0 || confirm.isRepeating) return;
+  stopSettling();
+  if (isExiting()) handles.finishClosing();
   tasks.review();
   send(`done${running.hasBegun ? readHeap(undefined, true).options : ""}`);
+  if (isExiting() || !running.hasBegun) return;
+  settling = setTimeout(settled, SETTLE_MS).unref();
+  process.prependListener("exit", settled);
 };
 
 /** @param {string} runner */
