@@ -87,6 +87,13 @@ def test_repeats_tell_a_leak_from_a_singleton(project, runner):
     assert (run.status, len(run.tests), (project.path / "runs").read_text()) == (0, 5, "x")
 
 
+def test_a_large_leak_is_not_repeated(project):
+    write_suite(project, """
+        it("hoards", () => { lib.kept = Buffer.alloc(150 << 20, 1); fs.appendFileSync("n", "x"); });""")
+    (finding,) = project.watch(*RUNNERS["node:test"], flags=["--confirm"]).findings("memory")
+    assert finding["confirmed"] is None and (project.path / "n").read_text() == "x"
+
+
 @pytest.mark.parametrize("runner", ["Jest", "Mocha"])
 def test_a_socket_that_is_closing_at_the_end_was_not_left(project, runner):
     write_suite(project, """

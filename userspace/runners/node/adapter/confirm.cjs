@@ -7,10 +7,12 @@ const { send } = require("./marker.cjs");
 /** @typedef {{ runner: string, name: string, file: string, flags: string[] }} Doubt */
 
 const REPEATS = 6;
+const MAX_KEPT_BYTES = 128 << 20;
+const MAX_REPEATING_BYTES = 2 ** 31; // what all the repeats in one process may add up to
 const NOTES = "LEAKWATCH_NODE_DOUBTS"; // a file with a line for each doubt, and then for each repeated test
 const REPEATING = "LEAKWATCH_NODE_REPEATING";
 const budgetMs = Number(process.env.LEAKWATCH_CONFIRM) * 1000;
-const { uptime } = process;
+const { memoryUsage, uptime } = process;
 
 let notes = process.env[NOTES];
 
@@ -40,9 +42,10 @@ const doubts = exports.isRepeating ? readDoubts() : [];
 /** @type {Map<string, number>} */
 const repeatsOf = new Map(doubts.map(({ name }) => [name, 0]));
 
-/** @param {string} runner @param {string} name @param {string} file */
-exports.doubt = (runner, name, file) => {
-  if (!note({ runner, name, file, flags: process.execArgv }))
+/** @param {string} runner @param {string} name @param {string} file @param {number} keptBytes */
+exports.doubt = (runner, name, file, keptBytes) => {
+  if (keptBytes > MAX_KEPT_BYTES) send("unrepeated", [name, "it keeps too much memory to repeat safely"]);
+  else if (!note({ runner, name, file, flags: process.execArgv }))
     send("unrepeated", [name, `${runner} was not started in a way that can be repeated`]);
 };
 
@@ -65,6 +68,7 @@ exports.select = (tasks, nameOf) => tasks.flatMap((task) => Array(exports.runsOf
 exports.countRepeat = (name) => {
   repeatsOf.set(name, (repeatsOf.get(name) ?? 0) + 1);
   if (repeatsOf.get(name) === REPEATS) note(name);
+  if (memoryUsage.rss() > MAX_REPEATING_BYTES) process.kill(process.pid, "SIGKILL");
 };
 
 /** @param {string[]} words @param {number} timeout @param {string} cwd @param {NodeJS.ProcessEnv} env */

@@ -84,7 +84,7 @@ exports.end = (test, outcome) => {
   starts.delete(test);
   if (confirm.isRepeating) confirm.countRepeat(name);
   else if (start?.file && (leftTasks || keptBytes > 0 || handles.countOpen() > start.descriptors))
-    confirm.doubt(start.runner, name, start.file);
+    confirm.doubt(start.runner, name, start.file, keptBytes);
 };
 
 exports.ready = () => send("ready");
