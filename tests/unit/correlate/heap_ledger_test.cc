@@ -19,4 +19,27 @@ TEST_CASE("a rise in the live heap names a test only if it surely took most of i
   CHECK_FALSE(heap.ledger().accounts().contains(Owner::test(2)));
 }
 
+TEST_CASE("a fall cancels the tests that filled a fixture, and not a start-up of the same size") {
+  HeapLedger heap;
+  heap.read({20 * kMiB}, {1s}, {});
+  for (int test = 0; test < 10; ++test) heap.read({(22 + 2 * test) * kMiB}, {2s}, Owner::test(test));
+  heap.read({40 * kMiB + 9 * kKiB}, {3s}, Owner::test(10));
+  heap.read({20 * kMiB + 9 * kKiB}, {4s}, Owner::test(11));
+  CHECK(heap.ledger().accounts().size() == 2);
+  CHECK(heap.ledger().accounts().at(Owner{}).bytes == 20 * kMiB);
+}
+
+TEST_CASE("with a pool, mapped pages count, and free or untouched ones do not") {
+  HeapLedger heap;
+  const auto live_at = [&](Bytes live, Bytes pool, Bytes process) {
+    heap.read({.live_bytes = live * kMiB, .pool_bytes = pool * kMiB}, {1s, process * kMiB}, Owner::test(0));
+    return heap.live_bytes() / kMiB;
+  };
+  CHECK(live_at(10, 10, 15) == 10);
+  CHECK(live_at(310, 310, 15) == 10);
+  CHECK(live_at(10, 300, 305) == 10);
+  CHECK(live_at(10, 300, 405) == 110);
+  CHECK_FALSE(heap.is_in_heap(Owner::test(0)));
+}
+
 }  // namespace leakwatch

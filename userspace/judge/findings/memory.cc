@@ -211,9 +211,10 @@ class MemoryJudge {
 
   // `slope_bytes` is growth across the suite that has been reported, and that a one-off must stand out from.
   void note_one_offs(Bytes slope_bytes) {
-    const Bytes least = std::max(least_heap_bytes(thresholds_, kOneOffWorthANote), slope_bytes / 8);
+    const Bytes least = least_heap_bytes(thresholds_, kOneOffWorthANote);
+    const Bytes least_step = std::max(thresholds_.step_bytes, slope_bytes / 8);
     const Filter is_step = [&](const KeptMemory& kept) {
-      return kept.in_live_heap && is_step_of(kept, thresholds_.step_bytes) && !may_be_a_library(kept) &&
+      return kept.in_live_heap && is_step_of(kept, least_step) && !may_be_a_library(kept) &&
              !kept.may_be_garbage;
     };
     const Relation same_function{test_family, [](Bytes, Bytes) { return true; }};

@@ -14,7 +14,8 @@ STEP_WORTH_COLLECTING_BYTES = 480 << 10
 LARGE_GROWTH_BYTES = 16 << 20
 FAULTS_WORTH_A_READING = 24
 FAULTS_WORTH_COUNTING = 200
-READINGS_AFTER_A_STEP = 16
+READINGS_AFTER_A_STEP = 8
+HUGE_PAGE_BYTES = 2 << 20
 MOST_BYTES_OF_A_MODULE = 256 << 10
 STEPS_WORTH_A_CENSUS_BYTES = 900 << 10
 
@@ -51,7 +52,7 @@ class MemoryWatch:
     def __init__(self, finds_holders: bool) -> None:
         self.finds_holders = finds_holders
         self.allocators = Allocators()
-        self.for_readings = Budget(0.03, 0.003)
+        self.for_readings = Budget(0.03, 0.002)
         self.for_collections = Budget(0.7, 0.01)
         self.for_censuses = Budget(1.0, 0.01)
         self.steps: Dict[str, int] = {}  # what each test seems to have kept, where that is notable
@@ -61,7 +62,7 @@ class MemoryWatch:
         self.witnesses: Any = None
         self.last_name = ""
         self.last_step = 0
-        self.tests = 0
+        self.tests = self.tests_at_reading = 0
         self.eager_readings = 0
         self.has_skipped = False
         self.has_skipped_faults = False
@@ -88,7 +89,7 @@ class MemoryWatch:
     def before_test(self, name: str) -> str:
         """What a class's or a module's set-up took is not the next test's."""
         if self.unwitnessed and relatives(name) != relatives(self.last_name):
-            if sum(self.unwitnessed.values()) >= STEPS_WORTH_A_CENSUS_BYTES:
+            if max(self.unwitnessed.values()) >= STEPS_WORTH_A_CENSUS_BYTES or self.has_many_steps():
                 self.take_census()
         self.last_name = name
         if getrusage(RUSAGE_SELF).ru_minflt - self.faults < self.faults_worth_a_reading():
@@ -117,15 +118,19 @@ class MemoryWatch:
         before, heap_before = self.level, self.heap
         with budget:
             options = self.now()
-        if self.is_worth_collecting(name, self.level - before):
+        is_shared = self.has_skipped and (self.has_skipped_faults or not has_faulted)
+        if self.has_skipped and not is_shared:  # pages that this test touched must explain most of the rise
+            is_shared = self.level - before > 2 * faults * PAGE_BYTES and self.level - before < HUGE_PAGE_BYTES
+        if self.is_worth_collecting(name, 0 if is_shared else self.level - before):
             options = self.collect(name, before, heap_before)
         self.start_interval()
-        return options + self.note_step(name, self.level - before, has_faulted, modules)
+        return options + self.note_step(name, self.level - before, is_shared, modules)
 
-    def note_step(self, name: str, step: int, has_faulted: bool, modules: int) -> str:
-        is_shared = self.has_skipped and (self.has_skipped_faults or not has_faulted)
+    def note_step(self, name: str, step: int, is_shared: bool, modules: int) -> str:
         self.has_skipped = self.has_skipped_faults = False
-        self.eager_readings = READINGS_AFTER_A_STEP if step >= NOTABLE_STEP_BYTES else self.eager_readings - 1
+        is_steep = step >= NOTABLE_STEP_BYTES * (self.tests - self.tests_at_reading if is_shared else 1)
+        self.eager_readings = READINGS_AFTER_A_STEP if is_steep else self.eager_readings - 1
+        self.tests_at_reading = self.tests
         self.last_step = step
         if is_shared:
             return ",earlier=%d" % max(step, 0)  # a leak into free pages may be any of theirs
@@ -138,12 +143,17 @@ class MemoryWatch:
         self.unwitnessed[name] = self.steps[name]
         return ""
 
+    def has_many_steps(self) -> bool:
+        return sum(self.unwitnessed.values()) >= STEPS_AT_STAKE_BYTES
+
     def is_worth_collecting(self, name: str, step: int) -> bool:
         self.collected_level = min(self.collected_level, self.level)
         # A collection takes time in proportion to the heap, so a larger heap must grow more.
         is_large = self.level - self.collected_level >= max(LARGE_GROWTH_BYTES, self.collected_level // 8)
         is_in_doubt = step >= STEP_WORTH_COLLECTING_BYTES and self.real_steps.get(relatives(name), 0) < 2
-        is_due = is_large or (is_in_doubt and self.for_collections.allows())
+        # A lone small step makes no finding, whether or not it is garbage.
+        matters = is_in_doubt and (step >= STEPS_WORTH_A_CENSUS_BYTES or self.has_many_steps())
+        is_due = is_large or (matters and self.for_collections.allows())
         return is_due and isenabled()  # a suite that turned the collector off may rely on that
 
     def collect(self, name: str, level_before: int, heap_before: Heap) -> str:
