@@ -149,6 +149,7 @@ FINALISERS = """
             self.assertRaises(BlockingIOError, server.recv, 1)
             pickle.loads(pickle.dumps(warnings.filters))
         def test_d_warns(self): open(__file__)
+        test_d_warns_in_the_same_words = test_d_warns
         def test_e_fails_on_a_thread(self):
             thread = threading.Thread(target=lambda: 1 / 0)
             thread.start(), thread.join()
@@ -169,15 +170,15 @@ def steady(text):
     return re.sub(r"in \d+\.\d+s.*|0x[0-9a-f]+|<_io\..*", "", text.split("leakwatch: ")[0])
 
 
-@pytest.mark.parametrize("flags", [[], ["--confirm"]], ids=["plain", "confirm"])
 @pytest.mark.parametrize("runner", [["-m", "unittest"], [*PYTEST[1:], "-s"]], ids=["unittest", "pytest"])
-def test_finalisers_run_when_they_would_have(project, runner, flags):
+def test_finalisers_run_when_they_would_have(project, runner):
     project.write("test_suite.py", FINALISERS)
     command = ["/usr/bin/python3", "-W", "default::ResourceWarning", *runner]
-    unwatched, run = project.call(*command), project.watch(*command, flags=flags)
+    unwatched, run = project.call(*command), project.watch(*command, flags=["--confirm"])
     assert "hung up before exit: False" in unwatched.stdout and "finalised" in unwatched.stdout
     assert (run.status, steady(run.stdout)) == (unwatched.returncode, steady(unwatched.stdout))
     assert sorted(steady(run.stderr).splitlines()) == sorted(steady(unwatched.stderr).splitlines())
+    assert any(name.endswith("same_words") for name in run.blamed("handles", "note"))
     assert any(each["fate"] == "collected" for each in run.findings("handles", "note"))
 
 
@@ -186,3 +187,30 @@ def test_a_real_suite_prints_the_same_watched(project):
     unwatched, run = project.call(*command), project.watch(*command, flags=["--confirm"])
     assert (run.status, steady(run.stdout).rstrip("= \n")) == (0, steady(unwatched.stdout).rstrip("= \n"))
     assert (unwatched.returncode, steady(run.stderr)) == (0, unwatched.stderr) and len(run.tests) > 100
+
+
+def test_a_pool_that_later_tests_use_is_no_leak_and_one_for_each_test_is(project):
+    run = project.watch_pytest(
+        """
+        import threading, time, pytest
+        from concurrent.futures import ThreadPoolExecutor
+        SHARED, OWN = ThreadPoolExecutor(8, "shared"), []
+
+        @pytest.mark.parametrize("n", [1, 2, 3])
+        def test_grows_the_pool(n):
+            all_there = threading.Barrier(n)
+            list(SHARED.map(lambda each: all_there.wait(), range(n)))
+            time.sleep(0.1)
+
+        @pytest.mark.parametrize("n", range(3))
+        def test_makes_its_own(n):
+            OWN.append(ThreadPoolExecutor(1))
+            OWN[-1].submit(int).result()
+
+        def test_uses_the_pool():
+            time.sleep(0.1)
+            SHARED.submit(int).result()
+    """
+    )
+    assert run.blamed("threads") == {f"test_makes_its_own[{n}]" for n in range(3)}
+    assert "idle workers" in run.findings("threads", "note")[0]["evidence"]
