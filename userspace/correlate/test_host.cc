@@ -199,6 +199,8 @@ void TestHost::on_thread_woke(int tid, bool handed_work) {
   thread.self_driven = !handed_work;
   if (!handed_work || (has_thread_tests_ && tests_.is_running(thread.patron))) return;
   thread.patron = present_owner();
+  if (thread.patron.kind == Owner::Kind::test && tests_[thread.patron.index].threads_started == 0)
+    thread.reused = thread.reused || !tests_.is_running(threads_.find(tid)->owner);
   thread.tests_begun = tests_begun_;
   thread.busy = false;
 }

@@ -29,6 +29,7 @@ class TestHost {
     bool ended_with_process = false;
     std::string name;  // the runtime's own, where an adapter has said
     OriginRef origin;
+    bool reused = false;  // a later test gave it work, and had started no thread of its own
 
     const std::string& label() const { return name.empty() ? title : name; }
   };
@@ -154,6 +155,7 @@ class TestHost {
   std::set<const Holdings<Handle>::Entry*> runtime_handles() const;
   void add_handles_outside_tests(Facts& facts) const;
   void add_leftovers(Facts& facts, bool cut_short) const;
+  std::set<std::string_view> shared_pools() const;
   void add_reported(Facts& facts) const;
   void add_kept_memory(Facts& facts, bool cut_short) const;
 

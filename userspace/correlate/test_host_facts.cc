@@ -22,6 +22,11 @@ void note_missing_adapter(Run& run, std::string_view runner) {
   if (std::ranges::count(run.unchecked, sentence) == 0) run.unchecked.push_back(std::move(sentence));
 }
 
+// A pool numbers its threads: "ThreadPoolExecutor-0_3".
+std::string_view pool_of(const TestHost::Thread& thread) {
+  return std::string_view(thread.name).substr(0, thread.name.find_last_not_of("0123456789") + 1);
+}
+
 }  // namespace
 
 void TestHost::add_facts(Facts& facts, bool run_failed) const {
@@ -96,6 +101,18 @@ void TestHost::add_handles_outside_tests(Facts& facts) const {
   });
 }
 
+// Threads that an adapter has named alike, that only wake when given work, and that later tests have used.
+std::set<std::string_view> TestHost::shared_pools() const {
+  std::set<std::string_view> reused;
+  std::set<std::string_view> polling{""};
+  threads_.each_held_at(judged_at(), [&](const auto& entry) {
+    if (entry.thing.reused) reused.insert(pool_of(entry.thing));
+    if (entry.thing.self_driven) polling.insert(pool_of(entry.thing));
+  });
+  std::erase_if(reused, [&](std::string_view pool) { return polling.contains(pool); });
+  return reused;
+}
+
 void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
   const auto add = [&](FindingKind kind, const auto& entry, std::string type, const std::string& target,
                        bool released_by_itself) -> Leftover& {
@@ -124,6 +141,7 @@ void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
     if (counts(entry)) add_handle(entry).fate = Fate::collected;
   }
 
+  const std::set<std::string_view> pools = shared_pools();
   // A process that dies in a test takes its threads with it just before it is judged.
   threads_.each_held_at(exited_in_a_test_ ? Nanos() : judged_at(), [&](const auto& entry) {
     const bool by_itself = !entry.thing.ended_with_process;
@@ -133,6 +151,7 @@ void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
         (*entry.released_at > judged_at() && !ended_within_grace(entry.owner, entry.released_at));
     if (!left) return;
     Leftover& leftover = add(FindingKind::threads, entry, "thread", entry.thing.label(), by_itself);
+    leftover.in_shared_pool = pools.contains(pool_of(entry.thing));
     leftover.origin = entry.thing.origin;
     leftover.held_by = entry.held_by;
   });

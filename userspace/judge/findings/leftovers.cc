@@ -11,6 +11,7 @@
 namespace leakwatch {
 namespace {
 
+constexpr std::size_t kMaxThreadsOfPool = 64;
 constexpr std::size_t kMaxHoldersOfFinding = 8;
 
 using LeftoverGroup = std::vector<const Leftover*>;
@@ -69,9 +70,15 @@ bool may_belong_to_helpers(const LeftoverGroup& group, const Facts& facts, const
   return std::ssize(families) >= thresholds.tests;
 }
 
+// One that grows without end is a leak all the same.
+bool is_shared_pool(const LeftoverGroup& group) {
+  return group.size() <= kMaxThreadsOfPool && std::ranges::all_of(group, &Leftover::in_shared_pool);
+}
+
 Severity severity_of(const LeftoverGroup& group, const Facts& facts, const Thresholds& thresholds) {
   const Leftover& first = *group.front();
   if (is_by_finaliser(first.fate) || first.fate == Fate::ended_late) return Severity::note;
+  if (is_shared_pool(group)) return Severity::note;
   if (first.runner_was_killed) return Severity::leak;
   if (first.blame.tests.empty() && first.kind != FindingKind::tmpfs)
     return severity_outside_tests(group, thresholds);
@@ -97,6 +104,7 @@ std::string evidence_for(const LeftoverGroup& group, const Facts& facts, const T
     return "It was released after the last test, perhaps by a fixture; a passing run would tell.";
   if (first.fate == Fate::ended_late) return "It ran on beside later tests, and then ended by itself.";
   if (first.fate != Fate::held) return {};
+  if (is_shared_pool(group)) return "They are the idle workers of a pool that later tests used too.";
   if (first.runner_was_killed) return "Its runner was killed, and it was still running when the run ended.";
   if (any_outlived_run(group)) return "It was still running when the run ended.";
   if (may_belong_to_helpers(group, facts, thresholds))

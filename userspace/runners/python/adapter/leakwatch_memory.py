@@ -120,7 +120,7 @@ class MemoryWatch:
             options = self.now()
         is_shared = self.has_skipped and (self.has_skipped_faults or not has_faulted)
         if self.has_skipped and not is_shared:  # pages that this test touched must explain most of the rise
-            is_shared = self.level - before > 2 * faults * PAGE_BYTES and self.level - before < HUGE_PAGE_BYTES
+            is_shared = 2 * faults * PAGE_BYTES < self.level - before < HUGE_PAGE_BYTES
         if self.is_worth_collecting(name, 0 if is_shared else self.level - before):
             options = self.collect(name, before, heap_before)
         self.start_interval()

@@ -73,6 +73,7 @@ def pytest_configure(config: Any) -> None:
 def pytest_runtest_protocol(item: Any) -> Generator[None, Any, None]:
     name = item.nodeid
     begin_test("pytest", name, item)
+    attempt(leakwatch_dropped.listen)  # these filters are in force between tests
     try:
         yield
     finally:

@@ -19,6 +19,10 @@ def is_pending(task: Any) -> bool:
     return waiter is None or not waiter.cancelled()
 
 
+def has_begun(task: Any) -> bool:
+    return getattr(task, "_fut_waiter", None) is not None
+
+
 def name_of(task: Any) -> str:
     coroutine = task.get_coro() if hasattr(task, "get_coro") else task._coro
     return str(getattr(coroutine, "__qualname__", type(coroutine).__qualname__))
@@ -83,6 +87,8 @@ class TaskWatch:
 
     def report(self, created: Created) -> None:
         task = created.task()
+        if not getattr(task, "_log_destroy_pending", True) and not has_begun(task):
+            return  # its maker has given it up on purpose
         self.reported += 1
         tell("left,type=task,id=%d" % self.reported, [self.test, name_of(task)], created.frames)
         if len(self.left) < MAX_FOLLOWED:
