@@ -16,6 +16,7 @@ constexpr Bytes kLargestShare = 512 * kKiB;
 constexpr Bytes kLeastMoveOutsideHeap = 3 * kMiB;
 
 constexpr Bytes kNotableRise = 120 * kKiB;
+constexpr Bytes kSameSize = 256 * kKiB;
 constexpr Bytes kMostEverydayGarbage = 4 * kMiB;
 constexpr Bytes kLargestUsualEntry = 8 * kMiB;
 constexpr std::size_t kMaxRises = 1'000'000;
@@ -60,10 +61,13 @@ Bytes HeapLedger::release_from(Owner owner, Bytes most) {
 // to take a fall off that would leave tests blamed for memory that has gone.
 void HeapLedger::release(Bytes bytes) {
   const auto matched = std::span(notable_rises_).last(std::min(notable_rises_.size(), kMaxRisesMatched));
-  const auto alike = std::find_if(matched.rbegin(), matched.rend(), [&](Owner owner) {
-    return bytes >= kNotableRise && std::abs(remaining(owner) - bytes) <= bytes / 16;
+  const auto distance = [&](Owner owner) { return std::abs(remaining(owner) - bytes); };
+  // Of those that are about as near, the latest.
+  const auto nearest = std::min_element(matched.rbegin(), matched.rend(), [&](Owner one, Owner other) {
+    return distance(one) / kSameSize < distance(other) / kSameSize;
   });
-  if (alike != matched.rend()) bytes -= release_from(*alike, bytes);
+  if (nearest != matched.rend() && bytes >= kNotableRise && distance(*nearest) <= bytes / 16)
+    bytes -= release_from(*nearest, bytes);
 
   const bool is_everyday = bytes < kMostEverydayGarbage;
   for (auto* rises : {is_everyday ? &small_rises_ : &notable_rises_, &notable_rises_, &small_rises_}) {

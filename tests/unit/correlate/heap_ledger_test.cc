@@ -29,6 +29,15 @@ TEST_CASE("a fall cancels the tests that filled a fixture, and not a start-up of
   CHECK(heap.ledger().accounts().at(Owner{}).bytes == 20 * kMiB);
 }
 
+TEST_CASE("a fall cancels the rise of its own size, and not a later one that is nearly as large") {
+  HeapLedger heap;
+  heap.read({0}, {1s}, {});
+  heap.read({133 * kMiB}, {2s}, Owner::test(0));
+  heap.read({260 * kMiB}, {3s}, Owner::test(1));
+  heap.read({127 * kMiB}, {4s}, Owner::test(2));
+  CHECK(heap.ledger().accounts().at(Owner::test(1)).bytes == 127 * kMiB);
+}
+
 TEST_CASE("with a pool, mapped pages count, and free or untouched ones do not") {
   HeapLedger heap;
   const auto live_at = [&](Bytes live, Bytes pool, Bytes process) {
