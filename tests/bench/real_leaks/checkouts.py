@@ -2,7 +2,7 @@
 
     git/OWNER+NAME    a checkout or git directory of each repository
     recipes.toml      for each project that must be compiled: `build`, `command` and `check`
-    node_modules      what the Node projects need
+    node_modules      what the Node projects need; work/NAME/node_modules has one project's own versions
     work/             made here: the trees and their builds, kept between runs
 """
 import os
