@@ -22,6 +22,7 @@ def test_a_recording_holds_no_secret_and_none_of_the_jobs_output(project):
     project.compile_c(r"""
         #include <stdio.h>
         int main(void) {
+          printf("    Start server hunter6\n"), fflush(stdout);
           printf("[ RUN      ] Shop.Pays\n"), fflush(stdout);
           printf("card 4111-hunter1\nhunter2[       OK ] Shop.Pays (0 ms)\n"), fflush(stdout);
         }""")

@@ -29,10 +29,10 @@ def stop(service, how):
     service.agent.wait()
 
 
-def check_one_run_with_a_gap(project, service):
+def check_one_run(project, service, gaps):
     report = json.loads((project.path / "report.json").read_text())
     assert [run["id"] for run in service.runs()] == [report["run"]["id"]]
-    assert (report["run"]["losses"], report["run"]["exit_status"]) == ({"agent_down": 1}, 0)
+    assert (report["run"]["losses"], report["run"]["exit_status"]) == ({"agent_down": gaps}, 0)
     assert service.ask("replay", project.recording, "--format", "json") == report
     assert service.ask("incidents", "--json") == []
     return report
@@ -49,7 +49,7 @@ def test_the_client_comes_back_and_nothing_is_doubled(project, service, how):
     _, stderr = client.communicate("\n", timeout=60)
 
     assert client.returncode == 125 and "lost evidence" in stderr
-    report = check_one_run_with_a_gap(project, service)
+    report = check_one_run(project, service, gaps=1)
     assert names_in(report) == ["test_before", "test_waits", "test_after"]
     assert "test_after" in blamed(report) and blamed(report, "suspect") == {"test_before"}
     assert [finding["kind"] for finding in report["findings"]].count("limit") == 1
@@ -64,8 +64,12 @@ def test_a_run_that_was_never_saved_is_not_found_twice(project, service):
     service.start().wait_for_log("found: process")
     client.send_signal(signal.SIGCONT)
     assert any("the agent is back" in line for line in client.stderr)
+
+    stop(service, signal.SIGTERM)
+    service.start()
+    assert any("the agent is back" in line for line in client.stderr)
     client.communicate("\n", timeout=60)
-    assert blamed(check_one_run_with_a_gap(project, service)) == {"test_after"}
+    assert blamed(check_one_run(project, service, gaps=2)) == {"test_after"}
 
 
 def test_a_command_that_ends_during_the_restart_gets_its_report(project, service):

@@ -16,6 +16,12 @@ def shm():
     shutil.rmtree(folder)
 
 
+def test_a_file_that_a_repeat_makes_is_nobodys(project):
+    file = f"/dev/shm/{project.base.name}"
+    script = f"[ -e /dev/null/leakwatch/1/begin,repeat/a ]; echo x >{file}; rm {file}"
+    assert project.watch("bash", "-c", script).report["findings"] == []
+
+
 def test_files_left_in_tmpfs_are_their_tests_and_are_listed(project, shm):
     run = project.watch_pytest(
         f"""

@@ -57,9 +57,9 @@ void Agent::subscribe_parts() {
 Result<> Agent::serve() {
   memory_sampler_.on_tick(clock_.now());  // an incident needs the host's size, however soon it comes
   if (role_ == AgentRole::service) {
-    checkpoints_.resume_runs();
     supervision_.start();
     fleet_.on_settings_changed();
+    checkpoints_.resume_runs();
   }
   if (role_ != AgentRole::for_one_client) {
     other_libcs_.start(engine_.census.rows(0s));
@@ -85,7 +85,7 @@ void Agent::tick() {
   if (role_ == AgentRole::for_one_view && has_served_its_client(now)) {
     while (!runs.empty()) runs.end(runs.all().front().key());
   }
-  const bool is_idle = runs.empty() && !finisher_.is_finishing();
+  const bool is_idle = runs.empty() && !finisher_.is_finishing(kAdmin);
   if (is_idle && (stopping_ || has_served_its_client(now))) return loop_.stop();
   const bool busy = !runs.empty() || observers_.is_busy();
   clock_.tick_after(now + (busy ? kBusyTick : kIdleTick) - clock_.now());

@@ -65,7 +65,11 @@ class Agent {
   RunClients clients_{server_};
   AlertDelivery alert_delivery_{executor_, settings_};
   HistoryWriter history_{store_, clock_, machine_, settings_, role_ == AgentRole::service};
-  Engine engine_{role_, {clock_, machine_, probes_, control_, reader_, surveyor_, clients_, alert_delivery_, history_}, settings_, observers_};
+  Engine engine_{
+      role_,
+      {clock_, machine_, probes_, control_, reader_, surveyor_, clients_, alert_delivery_, history_},
+      settings_,
+      observers_};
 
   // What is measured besides the probes' events.
   MemorySampler memory_sampler_{engine_.runs, executor_, clock_};
@@ -76,18 +80,25 @@ class Agent {
 
   // What clients ask for.
   Recordings recordings_{server_, clients_, executor_};
-  ClientRuns client_runs_{server_, engine_.runs, engine_.census, clients_, finisher_, recordings_, executor_, store_, clock_, settings_};
+  ClientRuns client_runs_{server_,     engine_.runs, engine_.census, clients_, finisher_,
+                          recordings_, executor_,    store_,         clock_,   settings_};
   JobReports job_reports_{server_, engine_.runs, finisher_, executor_, clock_};
   StoreQueries store_queries_{server_, executor_, store_};
   RunControl run_control_{server_, engine_.runs, engine_.stopper, control_, executor_};
-  LiveView live_view_{server_, engine_.runs, executor_, clock_,
-                      {engine_.runs, engine_.census, engine_.memory.scopes(), engine_.alerts, clock_, machine_}};
+  LiveView live_view_{
+      server_,
+      engine_.runs,
+      executor_,
+      clock_,
+      {engine_.runs, engine_.census, engine_.memory.scopes(), engine_.alerts, clock_, machine_}};
 
   // What a service does besides.
   Housekeeping housekeeping_{finisher_, executor_, store_, settings_};
-  Checkpoints checkpoints_{engine_.runs, engine_.census, executor_, store_, clock_, machine_, settings_};
+  Checkpoints checkpoints_{engine_.runs, observers_, engine_.census, executor_,
+                           store_,       clock_,     machine_,       settings_};
   Supervision supervision_;
-  Fleet fleet_{engine_.runs, engine_.memory.scopes(), probes_, store_, housekeeping_, supervision_, executor_, settings_};
+  Fleet fleet_{engine_.runs, engine_.memory.scopes(), probes_, store_, housekeeping_, supervision_, executor_,
+               settings_};
 
   const Nanos started_at_ = clock_.now();
   Fd stop_signals_;

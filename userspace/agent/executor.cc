@@ -83,11 +83,12 @@ void Executor::cancel(ClientId client) {
   }
 }
 
-std::size_t Executor::backlog(JobLane lane) const {
+std::size_t Executor::backlog(JobLane lane, std::optional<std::int64_t> user) const {
   const std::lock_guard lock(mutex_);
   const LaneState& state = lanes_[static_cast<std::size_t>(lane)];
-  std::size_t jobs = state.running_for ? 1 : 0;
-  for (const auto& [user, queue] : state.queues) jobs += queue.size();
+  const auto counts = [&](std::int64_t owner) { return user.value_or(owner) == owner; };
+  std::size_t jobs = state.running_for && counts(state.last_served) ? 1 : 0;
+  for (const auto& [owner, queue] : state.queues) jobs += counts(owner) ? queue.size() : 0;
   return jobs;
 }
 

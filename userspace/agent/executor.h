@@ -71,8 +71,8 @@ class Executor {
   // Drops the client's waiting jobs, and asks those under way to stop.
   void cancel(ClientId client);
 
-  // Jobs waiting or under way.
-  std::size_t backlog(JobLane lane) const;
+  // Jobs waiting or under way: one user's, or everyone's.
+  std::size_t backlog(JobLane lane, std::optional<std::int64_t> user = {}) const;
 
   // Finishes the store's writes and the upkeep, drops the rest, and waits for the threads.
   void shut_down();

@@ -23,9 +23,11 @@ bool RunFinisher::is_due(const WatchedRun& run) const {
   return run.has_root_ended() && (released_.contains(run.key()) || !clients_.client_of(run.key()));
 }
 
-bool RunFinisher::is_finishing() const {
-  return being_judged_ > 0 ||
-         std::ranges::any_of(runs_.all(), [&](const WatchedRun& run) { return is_due(run); });
+bool RunFinisher::is_finishing(const Viewer& viewer) const {
+  const auto is_readable = [&](const auto& entry) { return is_allowed(viewer, Action::read, entry.second); };
+  return std::ranges::any_of(being_judged_, is_readable) ||
+         std::ranges::any_of(runs_.allowed_for(viewer, Action::read),
+                             [&](const WatchedRun* run) { return is_due(*run); });
 }
 
 void RunFinisher::finish_ended() {
@@ -55,21 +57,23 @@ void RunFinisher::finish_now(RunKey key, std::string gap, OnFinished then) {
   if (auto waiting = released_.extract(key)) then = std::move(waiting.mapped());
   const WatchedRun* open = runs_.find(key);
   if (!open) return;
+  const unsigned owner = open->description().uid;
+  const std::string id = open->description().id;
   auto roots = shared_memory_.roots_of(*open);
   const std::shared_ptr<WatchedRun> run = runs_.end(key, std::move(gap));
 
   const bool accepted = executor_.submit(
-      {JobLane::judge, run->description().uid},
+      {JobLane::judge, owner},
       [this, run, roots = std::move(roots)] {
         return std::make_shared<const FinishedRun>(close(*run, roots));
       },
       [this, key, then](const std::shared_ptr<const FinishedRun>& finished) { store(key, finished, then); });
   if (accepted) {
-    ++being_judged_;
+    being_judged_[key] = owner;
     return;
   }
-  const std::string why = fmt::format("run {} was dropped: too many of its user's are waiting to be judged",
-                                      run->description().id);
+  const std::string why =
+      fmt::format("run {} was dropped: too many of its user's are waiting to be judged", id);
   spdlog::error("{}", why);
   if (then) then(fail(why));
 }
@@ -110,7 +114,7 @@ void RunFinisher::store(RunKey key, const std::shared_ptr<const FinishedRun>& fi
       clients_.tell(key, line);
     }
     if (then) then(finished);
-    --being_judged_;
+    being_judged_.erase(key);
     clock_.tick_soon();
   };
   store_.submit([finished](Database& database) { return save_report(database, finished->report); }, on_saved,

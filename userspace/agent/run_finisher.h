@@ -17,9 +17,15 @@ class RunFinisher : public Observer {
  public:
   using OnFinished = std::function<void(Result<std::shared_ptr<const FinishedRun>>)>;
 
-  RunFinisher(RunTable& runs, Observer& observers, RunClients& clients, const SharedMemorySampler& shared_memory,
-              Executor& executor, AsyncStore& store, Clock& clock)
-      : runs_(runs), observers_(observers), clients_(clients), shared_memory_(shared_memory), executor_(executor), store_(store), clock_(clock) {}
+  RunFinisher(RunTable& runs, Observer& observers, RunClients& clients,
+              const SharedMemorySampler& shared_memory, Executor& executor, AsyncStore& store, Clock& clock)
+      : runs_(runs),
+        observers_(observers),
+        clients_(clients),
+        shared_memory_(shared_memory),
+        executor_(executor),
+        store_(store),
+        clock_(clock) {}
 
   void on_tick(Nanos) override { finish_ended(); }
 
@@ -30,8 +36,8 @@ class RunFinisher : public Observer {
   // For a run that goes on.
   void finish_now(RunKey key, std::string gap, OnFinished then = nullptr);
 
-  // Whether some run has ended, and is not in the store yet.
-  bool is_finishing() const;
+  // Whether some run that the viewer may read has ended, and is not in the store yet.
+  bool is_finishing(const Viewer& viewer) const;
 
  private:
   bool is_due(const WatchedRun& run) const;
@@ -47,7 +53,7 @@ class RunFinisher : public Observer {
   Clock& clock_;
   const LimitReader limits_;
   std::map<RunKey, OnFinished> released_;
-  int being_judged_ = 0;
+  std::map<RunKey, unsigned> being_judged_;  // with their owners
 };
 
 }  // namespace leakwatch

@@ -35,7 +35,10 @@ void prepend_earlier(Facts& facts, const Report& earlier) {
     for (int& test : tests) test += shift;
   };
   for (Leftover& leftover : facts.leftovers) move_along(leftover.blame.tests);
-  for (KeptMemory& kept : facts.kept) move_along(kept.blame.tests);
+  for (KeptMemory& kept : facts.kept) {
+    move_along(kept.blame.tests);
+    kept.after_test += shift;
+  }
   move_along(facts.superseded);
   for (Death& death : facts.deaths) move_along(death.tests);
 }

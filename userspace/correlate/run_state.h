@@ -87,6 +87,8 @@ class RunState {
   const std::unordered_map<int, LiveProcess>& processes() const { return live_; }  // by pid
   const LiveProcess* find_process(int pid) const;
   const TestTable& tests() const { return tests_; }
+  // Whether this event, which was the last to be applied, said anything about a test.
+  bool was_announcement(const Event& event) const { return last_announcement_at_ == event.time; }
   // The size of what grows with the tests, in units of one test.
   std::size_t table_rows() const;
   const PeakTimeline& timeline() const { return timeline_; }
@@ -180,6 +182,7 @@ class RunState {
   std::vector<Death> deaths_;
   std::vector<SharedObject> shared_objects_;
   PeakTimeline timeline_;
+  std::optional<Nanos> last_announcement_at_;
   Bytes memory_bytes_ = 0;
   Bytes shmem_bytes_ = 0;  // as each process counts it, shared or not
   std::int64_t handles_ = 0;

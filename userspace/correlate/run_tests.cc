@@ -54,8 +54,9 @@ void RunState::on(LiveProcess& process, const Event& event, const Boundary& boun
       boundary.channel == Channel::marker ? parse_adapter_message(boundary.text) : std::nullopt;
   if (message) return hear(process, *message, event);
   const std::string_view enclosing = process.record.test ? *process.record.test : std::string_view();
-  follow(process, process.decoder.decode(boundary, event.tid, process.program, enclosing),
-         moment_of(process, event));
+  const auto boundaries = process.decoder.decode(boundary, event.tid, process.program, enclosing);
+  if (!boundaries.empty()) last_announcement_at_ = event.time;
+  follow(process, boundaries, moment_of(process, event));
 }
 
 void RunState::on(LiveProcess& process, const Event& event, const HandleSeen& seen) {

@@ -21,9 +21,9 @@ void redact(Program& program) {
   });
 }
 
-// Which bytes of a write say something of tests: a runner's phrase with the rest of its line, and a
-// runtime's phrase by itself.
-std::vector<bool> meaningful_bytes(std::string_view text) {
+// Which bytes of a write say something of tests: the phrases that the probes look for, and in an
+// announcement, the rest of the runner's line.
+std::vector<bool> meaningful_bytes(std::string_view text, bool is_announcement) {
   std::vector<bool> kept(text.size());
   const auto keep_each = [&](std::string_view phrase, bool with_its_line) {
     for (auto at = text.find(phrase); at != std::string_view::npos; at = text.find(phrase, at + 1)) {
@@ -35,23 +35,27 @@ std::vector<bool> meaningful_bytes(std::string_view text) {
   for (const Runtime& runtime : known_runtimes()) {
     for (const std::string_view phrase : runtime.heap_limit_phrases) keep_each(phrase, false);
     for (const Runner& runner : runtime.runners) {
-      for (const std::string_view phrase : runner.phrases) keep_each(phrase, true);
+      for (const std::string_view phrase : runner.phrases) keep_each(phrase, is_announcement);
     }
   }
   return kept;
 }
 
-// Every other word becomes "x". Spacing stays, and so do rules such as "[-----]", since parsers go by them.
-std::string redacted_output(std::string_view text) {
-  const std::vector<bool> kept = meaningful_bytes(text);
-  const auto is_in_word = [&](std::size_t at) { return !kept[at] && static_cast<unsigned char>(text[at]) > ' '; };
+// Every other word becomes "x". Parsers go by spacing, by rules such as "[-----]" and by "tests", so those
+// stay.
+std::string redacted_output(std::string_view text, bool is_announcement) {
+  const std::vector<bool> kept = meaningful_bytes(text, is_announcement);
+  const auto is_in_word = [&](std::size_t at) {
+    return !kept[at] && static_cast<unsigned char>(text[at]) > ' ';
+  };
   std::string out;
   for (std::size_t at = 0; at < text.size();) {
     std::size_t end = at + 1;
     while (is_in_word(at) && end < text.size() && is_in_word(end)) ++end;
     const std::string_view piece = text.substr(at, end - at);
-    const bool is_rule = piece.find_first_not_of("[]-=") == std::string_view::npos;
-    out += is_in_word(at) && !is_rule ? "x" : piece;
+    const bool is_harmless =
+        piece.find_first_not_of("[]-=") == std::string_view::npos || piece == "test" || piece == "tests";
+    out += is_in_word(at) && !is_harmless ? "x" : piece;
     at = end;
   }
   return out;
@@ -59,12 +63,13 @@ std::string redacted_output(std::string_view text) {
 
 }  // namespace
 
-Event redacted(Event event) {
+Event redacted(Event event, bool is_announcement) {
   if (auto* executed = std::get_if<Executed>(&event.what)) redact(executed->program);
   if (auto* adopted = std::get_if<Adopted>(&event.what)) redact(adopted->program);
-  if (auto* kill = std::get_if<MemoryKill>(&event.what)) *kill = {.victim = {kill->victim.pid}, .by_daemon = kill->by_daemon};
+  if (auto* kill = std::get_if<MemoryKill>(&event.what))
+    *kill = {.victim = {kill->victim.pid}, .by_daemon = kill->by_daemon};
   if (auto* boundary = std::get_if<Boundary>(&event.what); boundary && boundary->channel == Channel::output)
-    boundary->text = redacted_output(boundary->text);
+    boundary->text = redacted_output(boundary->text, is_announcement);
   return event;
 }
 

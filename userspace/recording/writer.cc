@@ -4,7 +4,6 @@
 #include "model/version.h"
 #include "recording/event_codec.h"
 #include "recording/format.h"
-#include "recording/redaction.h"
 #include "render/gzip.h"
 
 namespace leakwatch {
@@ -24,7 +23,7 @@ std::string recorded_events(std::deque<Event> events) {
   std::string piece;
   std::string lines;
   for (; !events.empty(); events.pop_front()) {
-    if (const auto json = encode_event(redacted(std::move(events.front())))) lines += dump(*json) + '\n';
+    if (const auto json = encode_event(events.front())) lines += dump(*json) + '\n';
     if (std::ssize(lines) > kMiB || events.size() == 1) piece += compressed(std::exchange(lines, {}));
   }
   return piece;

@@ -10,6 +10,7 @@ namespace leakwatch {
 // is readable.
 
 std::string recording_header();
+// Pass each event through redacted() first.
 std::string recorded_events(std::deque<Event> events);
 std::string recording_end();
 

@@ -8,6 +8,7 @@
 
 #include "judge/compare/comparison.h"
 #include "judge/findings/frames.h"
+#include "model/limits.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -95,7 +96,10 @@ std::string some_names(const std::vector<std::string>& names, std::size_t shown)
 }
 
 std::string amount_of(const Finding& finding) {
-  const std::string_view noun = counted_noun(finding.kind);
+  const auto limit =
+      finding.kind == FindingKind::limit ? from_name<LimitKind>(finding.subject) : std::nullopt;
+  const bool counts_processes = limit >= LimitKind::pids_max && limit <= LimitKind::host_pids;
+  const std::string_view noun = counted_noun(counts_processes ? FindingKind::processes : finding.kind);
   std::string amount = finding.count && !noun.empty() ? count_of(*finding.count, noun) : "";
   if (finding.bytes) amount += (amount.empty() ? "" : ", ") + format_size(*finding.bytes);
   return amount;

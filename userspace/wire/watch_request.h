@@ -24,15 +24,15 @@ struct RunTicket {
   double started_at = 0;
 };
 
-// "resume": from the parent of the run's first process, on a new connection. The reply is one of the two
-// below.
+// "resume": from the parent of the run's first process, on a new connection. The reply is a ticket that
+// replaces the old one, since a run that was never saved gets a new id.
 struct ResumeRequest {
   RunTicket ticket;
   WatchRequest watch;
 };
 
-inline constexpr std::string_view kResumed = "resumed";       // go on as after "watch"
-inline constexpr std::string_view kAlreadyStored = "stored";  // ask the store for the report
+// The reply instead, where the run has ended and the client should ask the store for its report.
+inline constexpr std::string_view kAlreadyStored = "stored";
 
 LEAKWATCH_DECLARE_JSON(WatchRequest);
 LEAKWATCH_DECLARE_JSON(RunTicket);

@@ -92,7 +92,9 @@ TEST_CASE("with the operator's leave, a critical alert stops its culprit and no 
   Scene scene;
   scene.settings.alerts.stop_culprit = true;
   scene.start_run(200, {}, Scene::kBob);
-  start_leaking(scene, 36s);
+  scene.start_run(100, {.guards = {.dry_run = true}});  // which is no way out
+  scene.pass(2s);
+  leak_for(scene, 100, 36s);
   CHECK((scene.host.has_sent(100, SIGKILL) && !scene.host.has_sent(200, SIGSTOP)));
   CHECK(only_incident(scene).kind == IncidentKind::guard);
 }

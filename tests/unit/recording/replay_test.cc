@@ -122,13 +122,17 @@ TEST_CASE("every type of event reads back as itself") {
 }
 
 TEST_CASE("of a job's output, only what a runner says of its tests is recorded") {
-  const auto recorded = [](const std::string& text) {
-    return std::get<Boundary>(redacted(event_at(0, Boundary{.channel = Channel::output, .text = text})).what)
+  const auto recorded = [](const std::string& text, bool is_announcement = true) {
+    return std::get<Boundary>(
+               redacted(event_at(0, Boundary{.channel = Channel::output, .text = text}), is_announcement)
+                   .what)
         .text;
   };
   CHECK(recorded("--- FAIL: TestPay (0.1s)\n    pay.go:3: key hunter2\n") ==
         "--- FAIL: TestPay (0.1s)\n    x x x\n");
-  CHECK(recorded("[-----] 1 test\nhunter2[ RUN      ] A.b\n") == "[-----] x x\nx[ RUN      ] A.b\n");
+  CHECK(recorded("[-----] 1 test\nhunter2[ RUN      ] A.b\n") == "[-----] x test\nx[ RUN      ] A.b\n");
+  CHECK(recorded("  Start server hunter2\n", false) == "  Start x x\n");
+  CHECK(recorded("\nrunning 3 tests\n", false) == "\nrunning x tests\n");
   CHECK(recorded("java.lang.OutOfMemoryError: hunter2\n") == "xOutOfMemoryErrorx x\n");
 }
 

@@ -22,8 +22,8 @@ constexpr std::size_t kOutsiderCommandLength = 300;
 }  // namespace
 
 template <typename Answer, typename Read>
-void ProcReader::read(JobLane lane, Read read, Then<Answer> then) {
-  executor_.submit_or({lane}, std::move(read), std::move(then), Answer());
+void ProcReader::read(JobTag tag, Read read, Then<Answer> then) {
+  executor_.submit_or(tag, std::move(read), std::move(then), Answer());
 }
 
 template <typename Value, typename ReadOne>
@@ -35,21 +35,22 @@ void ProcReader::read_each(JobLane lane, std::vector<int> pids, ReadOne read_one
     }
     return values;
   };
-  read(lane, std::move(read_all), std::move(then));
+  read({lane}, std::move(read_all), std::move(then));
 }
 
 void ProcReader::dump_stacks(DumpRequest request, Then<Dump> then) {
+  const unsigned user = request.viewer.uid;
   auto dump = [request = std::move(request), deadline = monotonic_now() + kDumpLimit] {
     return leakwatch::dump_stacks(request, std::max<Nanos>(deadline - monotonic_now(), 100ms));
   };
-  read(JobLane::stacks, std::move(dump), std::move(then));
+  read({JobLane::stacks, user}, std::move(dump), std::move(then));
 }
 
 void ProcReader::name_origins(std::vector<OriginRef> origins, Then<OriginNames> then) {
   auto name = [origins = std::move(origins)] {
     return leakwatch::name_origins(origins, kNamingLimitInAlert);
   };
-  read(JobLane::symbols, std::move(name), std::move(then));
+  read({JobLane::symbols}, std::move(name), std::move(then));
 }
 
 void ProcReader::measure_sharing(std::vector<int> pids, Then<ByPid<SharingMeasured>> then) {
@@ -82,8 +83,8 @@ void ProcReader::read_pids_max(std::vector<int> pids, Then<ByPid<Limit>> then) {
 void ProcReader::read_limit(LimitedResource resource, std::vector<int> pids,
                             Then<std::optional<Limit>> then) {
   read(
-      JobLane::cgroups, [this, resource, pids = std::move(pids)] { return limits_.limit_on(resource, pids); },
-      std::move(then));
+      {JobLane::cgroups},
+      [this, resource, pids = std::move(pids)] { return limits_.limit_on(resource, pids); }, std::move(then));
 }
 
 void ProcReader::read_cgroups_of_kill(const MemoryKill& kill, std::vector<Cgroup> last_known,
@@ -98,7 +99,7 @@ void ProcReader::read_cgroups_of_kill(const MemoryKill& kill, std::vector<Cgroup
     for (const Cgroup& group : above) groups.push_back({group.path, CgroupMemoryReader(group).read(host)});
     return groups;
   };
-  read(JobLane::cgroups, std::move(locate), std::move(then));
+  read({JobLane::cgroups}, std::move(locate), std::move(then));
 }
 
 }  // namespace leakwatch

@@ -24,7 +24,7 @@ class ProcReader : public HostReader {
 
  private:
   template <typename Answer, typename Read>
-  void read(JobLane lane, Read read, Then<Answer> then);
+  void read(JobTag tag, Read read, Then<Answer> then);
   // `read_one` takes a pid, and returns an optional.
   template <typename Value, typename ReadOne>
   void read_each(JobLane lane, std::vector<int> pids, ReadOne read_one, Then<ByPid<Value>> then);

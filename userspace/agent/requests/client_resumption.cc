@@ -16,9 +16,9 @@ void ClientRuns::resume(const Request& request) {
         clients_.client_of(run->key()))
       return server_.reply(request.client, fail("that run is not this client's"));
     clients_.attach(run->key(), request.client);
-    return server_.reply(request.client, std::string(kResumed));
+    return server_.reply(request.client, ticket_for(*run));
   }
-  if (finisher_.is_finishing())
+  if (finisher_.is_finishing(request.peer.viewer))
     return server_.reply(request.client, fail("the agent is still storing runs", "try again"));
 
   const unsigned uid = request.peer.viewer.uid;
@@ -51,7 +51,7 @@ Result<std::string> ClientRuns::begin_again(ClientId client, const Peer& peer, c
 
   return runs_.begin(std::move(run)).map([&](const WatchedRun* begun) {
     clients_.attach(begun->key(), client);
-    return std::string(kResumed);
+    return ticket_for(*begun);
   });
 }
 

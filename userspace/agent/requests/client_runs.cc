@@ -33,6 +33,10 @@ ClientRuns::ClientRuns(Server& server, RunTable& runs, Census& census, RunClient
   server.on_disconnect([this](ClientId client) { on_disconnect(client); });
 }
 
+std::string ClientRuns::ticket_for(const WatchedRun& run) {
+  return dump(RunTicket{run.description().id, run.root_pid(), run.description().started_at});
+}
+
 Result<> ClientRuns::admit(const Request& request) const {
   if (is_stopping_) return fail("the agent is stopping", "try again");
   if (clients_.run_of(request.client)) return fail("this connection has a run already");
@@ -62,8 +66,7 @@ Result<std::string> ClientRuns::watch(const Request& request) {
     return fail("the process that connected could not be tagged");
   }
   clients_.attach(run.key(), request.client);
-  const Run& about = run.description();
-  return wanted.can_resume ? dump(RunTicket{about.id, run.root_pid(), about.started_at}) : about.id;
+  return wanted.can_resume ? ticket_for(run) : run.description().id;
 }
 
 void ClientRuns::finish(const Request& request) {

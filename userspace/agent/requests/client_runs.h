@@ -12,23 +12,27 @@ namespace leakwatch {
 // and hands back its report.
 class ClientRuns {
  public:
-  ClientRuns(Server& server, RunTable& runs, Census& census, RunClients& clients, RunFinisher& finisher, Recordings& recordings,
-             Executor& executor, AsyncStore& store, Clock& clock, const HostSettings& settings);
+  ClientRuns(Server& server, RunTable& runs, Census& census, RunClients& clients, RunFinisher& finisher,
+             Recordings& recordings, Executor& executor, AsyncStore& store, Clock& clock,
+             const HostSettings& settings);
 
   // No more runs begin.
   void stop() { is_stopping_ = true; }
 
  private:
+  static std::string ticket_for(const WatchedRun& run);
   Result<> admit(const Request& request) const;
   NewRun new_run(const WatchRequest& wanted, const Peer& peer) const;
   Result<std::string> watch(const Request& request);
 
   void resume(const Request& request);
-  Result<std::string> begin_again(ClientId client, const Peer& peer, const ResumeRequest& wanted, std::optional<Report> stored);
+  Result<std::string> begin_again(ClientId client, const Peer& peer, const ResumeRequest& wanted,
+                                  std::optional<Report> stored);
   bool claim_child(const Peer& peer, int pid);
 
   void finish(const Request& request);
-  void reply_with_report(ClientId client, RunKey key, const std::shared_ptr<const FinishedRun>& finished, bool with_tests);
+  void reply_with_report(ClientId client, RunKey key, const std::shared_ptr<const FinishedRun>& finished,
+                         bool with_tests);
   void cancel(const Request& request);
   void on_disconnect(ClientId client);
 

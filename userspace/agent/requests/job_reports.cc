@@ -58,7 +58,8 @@ void JobReports::reply_once_stored(ClientId client, const Viewer& viewer, const 
                                    int tries_left) {
   if (!server_.is_connected(client)) return;
   const auto busy = fail("the agent is still storing runs", "try again");
-  if (finisher_.is_finishing() || executor_.backlog(JobLane::replies) >= kMostRepliesWaiting) {
+  if (finisher_.is_finishing(viewer) ||
+      executor_.backlog(JobLane::replies, viewer.uid) >= kMostRepliesWaiting) {
     if (tries_left == 0) return server_.reply(client, busy);
     return clock_.after(kStoringPause, [=, this] { reply_once_stored(client, viewer, job, tries_left - 1); });
   }

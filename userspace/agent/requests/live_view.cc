@@ -49,7 +49,7 @@ void LiveView::on_tick(Nanos now) {
 
 void LiveView::answer(const Waiting& asker) {
   LiveSnapshot snapshot = readings_->snapshot(asker.viewer, asker.request);
-  if (!snapshot.detail || executor_.backlog(JobLane::processes) >= kMostHandleCountsWaiting)
+  if (!snapshot.detail || executor_.backlog(JobLane::processes, asker.viewer.uid) >= kMostHandleCountsWaiting)
     return server_.reply(asker.client, dump(snapshot));
 
   const LiveFocus& focus = *asker.request.focus;

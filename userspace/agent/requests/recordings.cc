@@ -1,5 +1,6 @@
 #include "agent/requests/recordings.h"
 
+#include "recording/redaction.h"
 #include "recording/writer.h"
 
 namespace leakwatch {
@@ -16,7 +17,7 @@ void Recordings::on_event(const Event& event, const WatchedRun* run) {
   const auto stream = streams_.find(event.run);
   if (stream == streams_.end()) return;
   if (run->has_ended() && !clients_.client_of(event.run)) return drop(event.run);
-  stream->second.waiting.push_back(event);
+  stream->second.waiting.push_back(redacted(event, run->state().was_announcement(event)));
   if (++waiting_in_all_ > kMaxEventsWaiting) cut_off_largest();
 }
 

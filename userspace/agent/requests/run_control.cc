@@ -34,8 +34,8 @@ Result<const WatchedRun*> RunControl::run_for(const Request& request) const {
 void RunControl::answer_stacks(const Request& request) {
   const auto run = run_for(request);
   if (!run) return server_.reply(request.client, fail(run.error()));
-  // A guard's dump must not wait behind a queue of these.
-  if (executor_.backlog(JobLane::stacks) > 0)
+  // The dump of this user's own guard must not wait behind a queue of these.
+  if (executor_.backlog(JobLane::stacks, request.peer.viewer.uid) > 0)
     return server_.reply(request.client, fail("other stacks are being read", "try again"));
   stopper_.save_stacks(**run, request.peer.viewer, [this, client = request.client](const Dump& saved) {
     server_.reply(client, dump(saved.stacks));
@@ -57,12 +57,12 @@ Result<std::string> RunControl::answer_stop(const Request& request) {
   });
 }
 
-// Which of "pids" belong to a live run.
+// Which of "pids" belong to a live run that the client may read.
 std::string RunControl::answer_watched(const Request& request) const {
   auto pids = request.arguments.at("pids").get<std::vector<int>>();
   std::set<int> watched;
-  for (const WatchedRun& run : runs_.all()) {
-    for (const auto& [pid, process] : run.state().processes()) watched.insert(pid);
+  for (const WatchedRun* run : runs_.allowed_for(request.peer.viewer, Action::read)) {
+    for (const auto& [pid, process] : run->state().processes()) watched.insert(pid);
   }
   std::erase_if(pids, [&](int pid) { return !watched.contains(pid); });
   return dump(pids);

@@ -19,6 +19,9 @@ Checkpoint checkpoint_without_report(const WatchedRun& run) {
   return {{}, run.settings(), run.root_pid(), run.root()->born_ns, run.is_recorded()};
 }
 
+// All that is written of one run goes through one queue, so that nothing older overtakes its report.
+JobTag in_order_for(const Run& run) { return {JobLane::store, run.uid}; }
+
 void log_unless_saved(const Result<>& saved) {
   if (!saved) spdlog::error("an interrupted run was not stored: {}", saved.error().message);
 }
@@ -33,12 +36,15 @@ void Checkpoints::resume_runs() {
   for (Checkpoint& checkpoint : *interrupted) {
     if (resume(checkpoint)) continue;
     const bool host_went_down = checkpoint.report.run.boot_id != boot;
+    Report report = closed_unseen(std::move(checkpoint.report), host_went_down);
+    observers_.on_run_judged(report);
+    const JobTag tag = in_order_for(report.run);
     store_.submit(
-        [report = closed_unseen(std::move(checkpoint.report), host_went_down)](Database& database) mutable {
-          report.run.user = user_name(report.run.uid);
-          return save_report(database, report);
+        [unseen = std::move(report)](Database& database) mutable {
+          unseen.run.user = user_name(unseen.run.uid);
+          return save_report(database, unseen);
         },
-        log_unless_saved);
+        log_unless_saved, tag);
   }
 }
 
@@ -74,7 +80,7 @@ RunFinisher::OnFinished Checkpoints::hand_over(const WatchedRun& run) {
     checkpoint.report = (*finished)->report;
     store_.submit(
         [saved = std::move(checkpoint)](Database& database) { return save_checkpoint(database, saved); },
-        log_unless_saved);
+        log_unless_saved, in_order_for((*finished)->report.run));
   };
 }
 
@@ -107,6 +113,7 @@ void Checkpoints::write(RunKey key, Checkpoint checkpoint, Nanos began) {
   // A run that has ended meanwhile has its report, and must not be taken up again.
   is_saving_ = next_save_at_.contains(key);
   if (!is_saving_) return;
+  const JobTag tag = in_order_for(checkpoint.report.run);
   const auto on_saved = [this, key, began, id = checkpoint.report.run.id](const Result<>& saved) {
     is_saving_ = false;
     if (saved) spdlog::debug("run {} saved in progress", id);
@@ -116,7 +123,7 @@ void Checkpoints::write(RunKey key, Checkpoint checkpoint, Nanos began) {
   };
   store_.submit(
       [saved = std::move(checkpoint)](Database& database) { return save_checkpoint(database, saved); },
-      on_saved);
+      on_saved, tag);
 }
 
 }  // namespace leakwatch

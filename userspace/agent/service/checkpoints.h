@@ -10,9 +10,16 @@ namespace leakwatch {
 // Saves each open run now and then, and takes up those that the agent before this one had saved.
 class Checkpoints : public Observer {
  public:
-  Checkpoints(RunTable& runs, Census& census, Executor& executor, AsyncStore& store, const Clock& clock, const Machine& machine,
-              const HostSettings& settings)
-      : runs_(runs), census_(census), executor_(executor), store_(store), clock_(clock), machine_(machine), settings_(settings) {}
+  Checkpoints(RunTable& runs, Observer& observers, Census& census, Executor& executor, AsyncStore& store,
+              const Clock& clock, const Machine& machine, const HostSettings& settings)
+      : runs_(runs),
+        observers_(observers),
+        census_(census),
+        executor_(executor),
+        store_(store),
+        clock_(clock),
+        machine_(machine),
+        settings_(settings) {}
 
   // It waits for the disk, because discovery must not take these runs for new ones.
   void resume_runs();
@@ -28,6 +35,7 @@ class Checkpoints : public Observer {
   void write(RunKey key, Checkpoint checkpoint, Nanos began);
 
   RunTable& runs_;
+  Observer& observers_;
   Census& census_;
   Executor& executor_;
   AsyncStore& store_;

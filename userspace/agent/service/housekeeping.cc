@@ -22,7 +22,7 @@ void Housekeeping::on_run_judged(const Report&) {
 
 void Housekeeping::on_tick(Nanos now) {
   // A run's report is held until its client has it, so the heap is swept again, ever more seldom.
-  if (now >= sweep_at_ && !finisher_.is_finishing() && executor_.backlog(JobLane::upkeep) == 0) {
+  if (now >= sweep_at_ && !finisher_.is_finishing(kAdmin) && executor_.backlog(JobLane::upkeep) == 0) {
     sweep_rest_ = std::min(2 * sweep_rest_, kPruneInterval);
     sweep_at_ = now + sweep_rest_;
     executor_.submit({JobLane::upkeep}, return_free_memory);

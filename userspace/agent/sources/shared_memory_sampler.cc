@@ -50,7 +50,7 @@ std::vector<SharedMemory> SharedMemorySampler::measure_left(const WatchedRun& ru
 void SharedMemorySampler::on_event(const Event& event, const WatchedRun* run) {
   const auto* created = std::get_if<SharedObjectCreated>(&event.what);
   const LiveProcess* process = created && run ? run->state().find_process(event.pid) : nullptr;
-  if (!process) return;
+  if (!process || run->state().shared_objects().empty()) return;  // the run does not keep every one
   const Run& description = run->description();
   RunObjects& objects =
       objects_.try_emplace(description.id, RunObjects{description.uid, false, host_roots_}).first->second;

@@ -7,10 +7,11 @@
 
 namespace leakwatch {
 
-// Warns as a run nears its descriptor limit or pids.max, and has the limit read that refused it a call.
+// Warns as a run nears its descriptor limit or pids.max, and finds out which limit refused it a call.
 class LimitAlerts : public Observer {
  public:
-  LimitAlerts(RunTable& runs, Alerts& alerts, HostReader& reader, const Clock& clock, const HostSettings& settings)
+  LimitAlerts(RunTable& runs, Alerts& alerts, HostReader& reader, const Clock& clock,
+              const HostSettings& settings)
       : runs_(runs), alerts_(alerts), reader_(reader), clock_(clock), settings_(settings) {}
 
   void on_event(const Event& event, const WatchedRun* run) override;
@@ -29,7 +30,8 @@ class LimitAlerts : public Observer {
   void note_limit(const WatchedRun& run, LimitedResource resource, Limit limit);
   void check_descriptors(const WatchedRun& run, Nanos now);
   void read_pids_max(Nanos now);
-  void follow(const WatchedRun& run, Episode& episode, const Limit& limit, const LiveProcess* process, Nanos now);
+  void follow(const WatchedRun& run, Episode& episode, const Limit& limit, const LiveProcess* process,
+              Nanos now);
 
   RunTable& runs_;
   Alerts& alerts_;

@@ -55,13 +55,14 @@ void MemoryAlerts::stop_culprit(const Blame& blame, const Notice& notice, ScopeA
   const WatchedRun* run = runs_.find(blame.run.value_or(""));
   if (!run || now < alarm.may_stop_at) return;
   alarm.may_stop_at = now + kRestAfterStop;
+  // Only the operator can make this a dry run, or any job could opt out.
   StopOrder order{.reason = {.kind = FindingKind::ceiling,
                              .bytes = run->state().memory_bytes(),
                              .what = "this run is behind a critical alert: " + notice.headline,
                              .subject = "critical alert",
                              .advice = "The host's operator has such runs stopped (alerts.stop_culprit)."},
                   .authority = kAdmin,
-                  .dry_run = run->settings().guards.dry_run};
+                  .dry_run = settings_.run.guards.dry_run};
   for (const Party& suspect : blame.suspects) {
     if (suspect.run != blame.run) continue;
     if (suspect.test) order.reason.tests.push_back(*suspect.test);

@@ -4,11 +4,12 @@
 
 namespace leakwatch {
 
-// Has measured what counters cannot show: the pages that a fork has copied since, and shared memory that
-// several processes of a run have mapped.
+// Asks for measurements of what counters cannot show: the pages that a fork has copied since, and shared
+// memory that several processes of a run have mapped.
 class SharedPages : public Observer {
  public:
-  SharedPages(RunTable& runs, HostReader& reader, const Clock& clock) : runs_(runs), reader_(reader), clock_(clock) {}
+  SharedPages(RunTable& runs, HostReader& reader, const Clock& clock)
+      : runs_(runs), reader_(reader), clock_(clock) {}
 
   void on_tick(Nanos now) override;
 
