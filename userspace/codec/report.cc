@@ -33,15 +33,20 @@ LEAKWATCH_DEFINE_JSON(Finding, kind, severity, tests, count, bytes, what, subjec
 LEAKWATCH_DEFINE_JSON(Point, seconds, bytes, handles);
 LEAKWATCH_DEFINE_JSON(Job, system, id, name, url, repository, branch, commit, container, pod);
 LEAKWATCH_DEFINE_JSON(RunnerView, name, resolution, finer);
+LEAKWATCH_DEFINE_JSON(Parallelism, workers, largest_worker_bytes, other_bytes, scope, room_bytes, fit,
+                      fit_is_upper_bound);
 LEAKWATCH_DEFINE_JSON(Run, id, verdict, peak_bytes, peak_handles, events_lost, losses, partial, gaps, live,
                       command, directory, host, boot_id, uid, user, job, started_at, seconds, exit_status,
-                      test_count, finding_count, runners, mode, unchecked, stand_in_count, checked_kinds);
+                      test_count, finding_count, runners, mode, unchecked, stand_in_count, checked_kinds,
+                      parallelism);
 LEAKWATCH_DEFINE_JSON(Test, name, LEAKWATCH_TEST_FIELDS);
-LEAKWATCH_DEFINE_JSON(Ending, kind, status, signal, sender_pid, sender);
+LEAKWATCH_DEFINE_JSON(Ending, kind, status, signal, sender_pid, sender, tid);
 LEAKWATCH_DEFINE_JSON(Process, pid, parent_pid, born_ns, program, command, title, test, start_seconds,
                       seconds, peak_bytes, end_bytes, peak_handles, ending, allowed);
 LEAKWATCH_DEFINE_JSON(SharedMemory, path, device, id, pid, test, bytes);
-LEAKWATCH_DEFINE_JSON(Report, run, tests, findings, processes, timeline, unused_allowances, shared_memory);
+LEAKWATCH_DEFINE_JSON(Worker, pid, program, peak_bytes, bytes_at_run_peak, tests_at_run_peak);
+LEAKWATCH_DEFINE_JSON(Report, run, tests, findings, processes, timeline, unused_allowances, shared_memory,
+                      workers);
 
 #define LEAKWATCH_APPEND_FIELD(field) append_field(text, ",\"" #field "\":", test.field);
 

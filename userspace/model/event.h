@@ -228,6 +228,7 @@ struct Event {
       // Of a run.
       RunBegan, RunDescribed, RunResumed, EarlierTests, LeftRun, TestTableFull, EventsLost, LimitRead,
       GuardReported, ProcessesKilled, CommandEnded, RunEnded, OwnerNamed, SharedMemoryLeft, OriginNamed,
+      MemoryRoomRead,
       // Of the host.
       MemorySampled, SharedMemorySampled>;
 

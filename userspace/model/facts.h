@@ -65,12 +65,21 @@ struct RepeatedTest {
   std::string why_not;            // the adapter's reason for not repeating it
 };
 
+// The thread that ended its process, where a finished test had started it.
+struct FatalThread {
+  std::vector<int> tests;  // that started it
+  std::string name;
+  OriginRef origin;
+  bool worked_for_running_test = false;  // as a pool's thread does
+};
+
 // A process ended with a test unfinished, or was killed for memory.
 struct Death {
   Process process;
   std::vector<int> tests;
   std::vector<OriginShare> origins;  // of its memory, if it was killed for that
   bool at_heap_limit = false;        // its runtime said so
+  std::optional<FatalThread> thread;
 };
 
 struct Facts {

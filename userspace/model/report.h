@@ -43,6 +43,20 @@ struct RunnerView {
   std::string finer;       // how to get a finer view, if there is one
 };
 
+// How many workers a run had, and how many its memory has room for. A worker is a process that runs tests,
+// with all that it starts.
+struct Parallelism {
+  int workers = 0;                  // the most at once
+  Bytes largest_worker_bytes = 0;   // the highest peak of any
+  Bytes other_bytes = 0;            // what the rest of the run held at the workers' joint peak
+  std::string scope;                // what limits its memory: "host", a cgroup's path, or "ceiling"
+  Bytes room_bytes = 0;             // how much the run could take there
+  std::optional<int> fit;           // absent where the room is unknown, or one worker ran away
+  bool fit_is_upper_bound = false;  // the largest worker was killed, and may have needed more
+
+  bool has_too_many() const { return fit && *fit < workers; }
+};
+
 struct Run {
   std::string id;
   Verdict verdict = Verdict::no_tests;
@@ -70,6 +84,7 @@ struct Run {
   std::vector<std::string> unchecked;      // what this run could not see, as sentences
   std::int64_t stand_in_count = 0;         // of test_count: files and packages whose own tests were not seen
   std::vector<std::string> checked_kinds;  // the kinds of finding looked for; empty in reports of version 0.1
+  std::optional<Parallelism> parallelism;  // absent unless two workers ran at once
 };
 
 // A test's figures cover the processes that it started and the tests inside it.
@@ -116,6 +131,7 @@ struct Ending {
   std::optional<int> signal;
   std::optional<int> sender_pid;  // absent where the kernel sent the signal
   std::string sender;
+  std::optional<int> tid;  // the thread that crashed, aborted or called exit, where that is known
 };
 
 struct Process {
@@ -145,6 +161,14 @@ struct SharedMemory {
   Bytes bytes = 0;
 };
 
+struct Worker {
+  int pid = 0;
+  std::string program;
+  Bytes peak_bytes = 0;
+  std::optional<Bytes> bytes_at_run_peak;  // absent if it was not running then
+  std::vector<std::string> tests_at_run_peak;
+};
+
 struct Report {
   Run run;
   std::vector<Test> tests;        // in the order that they began
@@ -153,12 +177,13 @@ struct Report {
   std::vector<Point> timeline;
   std::vector<std::string> unused_allowances;
   std::vector<SharedMemory> shared_memory;  // largest first
+  std::vector<Worker> workers;              // those at the run's peak come first
 };
 
 // The tests are nearly all of a large report.
 inline Report without_tests(const Report& report) {
-  const auto& [run, tests, findings, processes, timeline, unused_allowances, shared_memory] = report;
-  return {run, {}, findings, processes, timeline, unused_allowances, shared_memory};
+  const auto& [run, tests, findings, processes, timeline, unused_allowances, shared_memory, workers] = report;
+  return {run, {}, findings, processes, timeline, unused_allowances, shared_memory, workers};
 }
 
 }  // namespace leakwatch

@@ -51,6 +51,12 @@ struct LimitRead {
   Limit limit;
 };
 
+// The most memory that the run can hold before its host or its tightest cgroup has none left.
+struct MemoryRoomRead {
+  std::string scope;
+  Bytes bytes = 0;
+};
+
 // A guard's finding. It is published again under the same index as its stacks come in.
 struct GuardReported {
   int index = 0;

@@ -37,6 +37,7 @@ struct Guards {
   std::optional<Bytes> max_memory_bytes;
   std::optional<std::int64_t> max_handles;
   std::optional<double> stall_seconds;
+  std::optional<double> linger_seconds;
   bool dry_run = false;  // report a breach, and let the run go on
 };
 

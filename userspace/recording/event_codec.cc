@@ -124,6 +124,7 @@ LEAKWATCH_EVENT_TYPE("left_run", LeftRun);
 LEAKWATCH_EVENT_TYPE("test_table_full", TestTableFull);
 LEAKWATCH_EVENT("events_lost", EventsLost, losses);
 LEAKWATCH_EVENT("limit_read", LimitRead, resource, limit);
+LEAKWATCH_EVENT("memory_room_read", MemoryRoomRead, scope, bytes);
 LEAKWATCH_EVENT("guard_reported", GuardReported, index, finding);  // and the finding's origins
 LEAKWATCH_EVENT("processes_killed", ProcessesKilled, pids, sender_pid);
 LEAKWATCH_EVENT("command_ended", CommandEnded, exit_status);

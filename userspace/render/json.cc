@@ -55,6 +55,7 @@ std::string report_json(const Report& report) {
       .value("unused_allowances", report.unused_allowances)
       .list("tests", report.tests)
       .list("processes", report.processes)
+      .list("workers", report.workers)
       .list("shared_memory", report.shared_memory)
       .list("timeline", report.timeline)
       .finish();

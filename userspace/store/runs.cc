@@ -37,7 +37,8 @@ std::string detail_of(const Report& report) {
                {"processes", report.processes},
                {"shared_memory", report.shared_memory},
                {"timeline", report.timeline},
-               {"unused_allowances", report.unused_allowances}});
+               {"unused_allowances", report.unused_allowances},
+               {"workers", report.workers}});
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ std::string describe_ending(const Ending& ending) {
 
 std::vector<Finding> judge_deaths(const Facts& facts) {
   std::vector<Finding> findings;
-  for (const auto& [process, tests, origins, at_heap_limit] : facts.deaths) {
+  for (const auto& [process, tests, origins, at_heap_limit, thread] : facts.deaths) {
     const std::string_view program = base_name(process.program);
     Finding& finding = findings.emplace_back(
         Finding{.kind = FindingKind::death,
