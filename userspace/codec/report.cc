@@ -45,8 +45,9 @@ LEAKWATCH_DEFINE_JSON(Process, pid, parent_pid, born_ns, program, command, title
                       seconds, peak_bytes, end_bytes, peak_handles, ending, allowed);
 LEAKWATCH_DEFINE_JSON(SharedMemory, path, device, id, pid, test, bytes);
 LEAKWATCH_DEFINE_JSON(Worker, pid, program, peak_bytes, bytes_at_run_peak, tests_at_run_peak);
+LEAKWATCH_DEFINE_JSON(LeftFile, path, is_folder, pid, test, count, bytes, fingerprint, shared, allowed);
 LEAKWATCH_DEFINE_JSON(Report, run, tests, findings, processes, timeline, unused_allowances, shared_memory,
-                      workers);
+                      workers, files);
 
 #define LEAKWATCH_APPEND_FIELD(field) append_field(text, ",\"" #field "\":", test.field);
 

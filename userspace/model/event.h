@@ -6,7 +6,9 @@
 #include <variant>
 #include <vector>
 
+#include "model/disk_events.h"
 #include "model/malloc_heap.h"
+#include "model/port_events.h"
 #include "model/pressure.h"
 #include "model/run_events.h"
 
@@ -229,6 +231,9 @@ struct Event {
       RunBegan, RunDescribed, RunResumed, EarlierTests, LeftRun, TestTableFull, EventsLost, LimitRead,
       GuardReported, ProcessesKilled, CommandEnded, RunEnded, OwnerNamed, SharedMemoryLeft, OriginNamed,
       MemoryRoomRead,
+      // Of files and ports.
+      FileCreated, SpaceRefused, DiskFilled, DiskSampled, FilesLeft, PortBound, PortsTaken, PortRefused,
+      PortHolderRead,
       // Of the host.
       MemorySampled, SharedMemorySampled>;
 

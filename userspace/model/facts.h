@@ -91,6 +91,7 @@ struct Facts {
   std::vector<OriginShare> suite_memory_origins;
   std::map<std::string, RepeatedTest> repeated;  // by name; the empty name stands for every test
   std::vector<Death> deaths;
+  std::map<int, Finding> full_mounts;  // by pid: the mount for which a process that died had been sent SIGBUS
   std::vector<int> superseded;  // files, packages and processes that stood for tests which were then seen
 };
 

@@ -23,11 +23,13 @@ enum class FindingKind {
   ceiling,
   stall,
   limit,
-  tasks
+  tasks,
+  files,
+  ports
 };
 constexpr auto names(FindingKind) {
-  return std::array{"memory", "handles", "threads", "processes", "tmpfs", "slope",
-                    "death",  "ceiling", "stall",   "limit",     "tasks"};
+  return std::array{"memory",  "handles", "threads", "processes", "tmpfs", "slope", "death",
+                    "ceiling", "stall",   "limit",   "tasks",     "files", "ports"};
 }
 
 // Things that are left one by one, so that a finding counts them.
@@ -88,6 +90,16 @@ struct Finding {
   TestPackages packages;             // of `tests`
   std::vector<OriginShare> origins;  // not in JSON: the agent turns them into `stacks`
 };
+
+// The subject of each `limit` finding of a full disk begins so.
+inline constexpr std::string_view kFullDiskSubject = "ENOSPC";
+
+// Whether it says why the job failed or hung, which is what its reader has come for.
+inline bool broke_the_job(const Finding& finding) {
+  return finding.severity == Severity::fatal ||
+         (finding.severity > Severity::note &&
+          (!finding.victims.empty() || finding.kind == FindingKind::stall));
+}
 
 inline std::vector<std::string> full_test_names(const Finding& finding) {
   return full_test_names(finding.tests, finding.packages);

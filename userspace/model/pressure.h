@@ -46,11 +46,12 @@ enum class Trouble {
   thrashing,
   handle_limit,
   process_limit,
+  disk_full,
   test
 };
 constexpr auto names(Trouble) {
-  return std::array{"swap_ahead", "oom_ahead",    "throttle_ahead", "swapping",
-                    "thrashing",  "handle_limit", "process_limit",  "test"};
+  return std::array{"swap_ahead",   "oom_ahead",     "throttle_ahead", "swapping", "thrashing",
+                    "handle_limit", "process_limit", "disk_full",      "test"};
 }
 
 struct Forecast {

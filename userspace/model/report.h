@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/finding.h"
+#include "model/left_file.h"
 
 // What is known of one run. Field names are the JSON keys, and times count from the run's start.
 namespace leakwatch {
@@ -178,12 +179,14 @@ struct Report {
   std::vector<std::string> unused_allowances;
   std::vector<SharedMemory> shared_memory;  // largest first
   std::vector<Worker> workers;              // those at the run's peak come first
+  std::vector<LeftFile> files;              // largest first
 };
 
 // The tests are nearly all of a large report.
 inline Report without_tests(const Report& report) {
-  const auto& [run, tests, findings, processes, timeline, unused_allowances, shared_memory, workers] = report;
-  return {run, {}, findings, processes, timeline, unused_allowances, shared_memory, workers};
+  const auto& [run, tests, findings, processes, timeline, unused_allowances, shared_memory, workers, files] =
+      report;
+  return {run, {}, findings, processes, timeline, unused_allowances, shared_memory, workers, files};
 }
 
 }  // namespace leakwatch

@@ -42,6 +42,7 @@ Json alertmanager_alert(const Notice& notice, AlertLevel level, double starts_at
   const char* name = notice.trouble == Trouble::test            ? "LeakwatchTest"
                      : notice.trouble == Trouble::handle_limit  ? "LeakwatchHandleLimit"
                      : notice.trouble == Trouble::process_limit ? "LeakwatchProcessLimit"
+                     : notice.trouble == Trouble::disk_full     ? "LeakwatchDiskFull"
                                                                 : "LeakwatchMemory";
   Json annotations{{"summary", printable(notice.headline)}, {"description", printable(notice.message)}};
   if (!notice.suspects.empty() && notice.suspects.front().test)

@@ -133,11 +133,27 @@ LEAKWATCH_EVENT("owner_named", OwnerNamed, user);
 LEAKWATCH_EVENT("shared_memory_left", SharedMemoryLeft, objects);
 LEAKWATCH_EVENT("origin_named", OriginNamed, id, stack);
 
+LEAKWATCH_RECORDED(DiskUsage, mount, is_tmpfs, total_bytes, free_bytes, total_inodes, free_inodes);
+LEAKWATCH_RECORDED(DiskShare, path, is_folder, count, bytes, tests, earlier_run, earlier_test);
+LEAKWATCH_RECORDED(DiskRefusal, path, use, pid, tests);
+LEAKWATCH_RECORDED(MeasuredFile, file, tests, is_in_tmpfs);
+LEAKWATCH_RECORDED(PortAddress, network, protocol, host, port);
+LEAKWATCH_EVENT("disk_filled", DiskFilled, disk, refusals, shares);
+LEAKWATCH_EVENT("files_left", FilesLeft, files, unfollowed);
+LEAKWATCH_EVENT("port_bound", PortBound, address, inode);
+LEAKWATCH_EVENT("ports_taken", PortsTaken, network, count);
+LEAKWATCH_EVENT("port_refused", PortRefused, address, call, sockets_in_time_wait);
+LEAKWATCH_EVENT("port_holder_read", PortHolderRead, address, holding, inode, holder_pid, command, earlier_run,
+                earlier_test);
+
 namespace {
 
+// No report depends on these: they tell of the host, or only prompt the agent's own readings.
 template <typename What>
-constexpr bool kIsOfTheHost =
-    std::is_same_v<What, MemorySampled> || std::is_same_v<What, SharedMemorySampled>;
+constexpr bool kIsUnrecorded =
+    std::is_same_v<What, MemorySampled> || std::is_same_v<What, SharedMemorySampled> ||
+    std::is_same_v<What, FileCreated> || std::is_same_v<What, SpaceRefused> ||
+    std::is_same_v<What, DiskSampled>;
 
 template <typename What>
 Event::What decode_what(const Json& json) {
@@ -153,7 +169,7 @@ template <typename... What>
 EventDecoders decoders_for(std::type_identity<std::variant<What...>>) {
   EventDecoders decoders;
   const auto add = [&]<typename One>(std::type_identity<One>) {
-    if constexpr (!kIsOfTheHost<One>) decoders[type_of(One{})] = decode_what<One>;
+    if constexpr (!kIsUnrecorded<One>) decoders[type_of(One{})] = decode_what<One>;
   };
   (add(std::type_identity<What>()), ...);
   return decoders;
@@ -165,7 +181,7 @@ std::optional<Json> encode_event(const Event& event) {
   Json json;
   std::visit(
       [&]<typename What>(const What& what) {
-        if constexpr (!kIsOfTheHost<What>) {
+        if constexpr (!kIsUnrecorded<What>) {
           if constexpr (!std::is_empty_v<What>) to_json(json, what);
           if constexpr (std::is_same_v<What, GuardReported>) json["origins"] = what.finding.origins;
           json["type"] = type_of(what);

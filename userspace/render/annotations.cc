@@ -31,7 +31,8 @@ std::string annotation_message(const FindingGroup& group, std::string_view direc
   const auto add = [&](std::string_view label, const std::string& text, std::size_t limit) {
     if (!text.empty()) message += fmt::format("\n{}{}", label, shorten(printable(text), limit));
   };
-  add("From ", plain(blame_of(finding)), 1000);
+  add("From ", plain(blame_of(finding)), 700);
+  add("It harmed ", plain(victims_of(finding)), 300);
   if (const auto places = places_of(finding, directory); !places.empty())
     add("At ", describe_frame(places.front().frame), 300);
   if (const auto holders = holders_of(group); !holders.empty()) add("Held by ", holders.front(), 300);

@@ -148,7 +148,7 @@ void add_group(Document& document, const FindingGroup& group, std::string_view d
   if (!others.empty()) say("Left with it: " + joined_with_and(others) + ".");
   if (lead.one_of) say("It comes from one of these tests, which ran at once:");
   add_culprits(document, group, medium);
-  if (!lead.victims.empty()) say("It harmed " + some_names(lead.victims, 3) + ".");
+  if (const std::string victims = victims_of(lead); !victims.empty()) say("It harmed " + victims + ".");
   if (lead.allowed_because) say("Allowed: " + literal(*lead.allowed_because));
   for (const std::string& chain : holders_of(group)) say("Held by " + literal(chain, 400) + ".");
   if (!lead.evidence.empty()) say(with_code_marked(lead.evidence));

@@ -57,6 +57,7 @@ std::string report_json(const Report& report) {
       .list("processes", report.processes)
       .list("workers", report.workers)
       .list("shared_memory", report.shared_memory)
+      .list("files", report.files)
       .list("timeline", report.timeline)
       .finish();
 }

@@ -47,6 +47,8 @@ std::string finding_details(const Finding& finding, bool with_stacks) {
   } else if (finding.tests.size() > 1) {
     text += fmt::format("That is the total over {}.\n", count_of(std::ssize(finding.tests), "test"));
   }
+  if (const std::string victims = victims_of(finding); !victims.empty())
+    text += fmt::format("It harmed {}.\n", plain(victims));
   for (const std::string& chain : finding.held_by) text += fmt::format("Held by {}\n", printable(chain));
   if (!finding.evidence.empty()) text += printable(finding.evidence) + '\n';
   if (!finding.advice.empty()) text += fmt::format("Next: {}\n", printable(finding.advice));

@@ -31,7 +31,9 @@ std::string_view counted_noun(FindingKind kind) {
     case FindingKind::tasks: return "task";
     case FindingKind::processes:
     case FindingKind::death: return "process";
+    case FindingKind::files:
     case FindingKind::tmpfs: return "file";
+    case FindingKind::ports: return "port";
     case FindingKind::memory:
     case FindingKind::slope:
     case FindingKind::stall: return {};
@@ -113,6 +115,10 @@ std::string headline_of(const Finding& finding) {
 std::string blame_of(const Finding& finding) {
   const std::vector<std::string> tests = full_test_names(finding);
   return finding.one_of ? "one of " + some_names(tests, 3) : some_names(tests, 1);
+}
+
+std::string victims_of(const Finding& finding) {
+  return finding.victims == finding.tests ? "" : some_names(finding.victims, 3);
 }
 
 std::string job_of(const Job& job) {

@@ -21,6 +21,7 @@ std::string some_names(const std::vector<std::string>& names, std::size_t shown)
 std::string amount_of(const Finding& finding);    // "36 handles", "2 processes, 40 MiB"
 std::string headline_of(const Finding& finding);  // what, and how much
 std::string blame_of(const Finding& finding);     // "a and 11 more tests", "one of a and b"
+std::string victims_of(const Finding& finding);   // empty where they are just its own tests
 std::string job_of(const Job& job);               // "acme/shop main 1a2b3c4d"
 
 Badge badge_of(Verdict verdict);

@@ -105,7 +105,7 @@ class RowCollector {
     } else if (list_ == "timeline") {
       rows.timeline.push_back(decode_row<Point>(parsed, "a point"));
     } else {
-      return list_ == "run" || list_ == "workers" || list_ == "shared_memory";
+      return list_ == "run" || list_ == "workers" || list_ == "shared_memory" || list_ == "files";
     }
     values_ = 0;
     return false;

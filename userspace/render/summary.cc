@@ -27,6 +27,8 @@ class SummaryWriter {
     add_heading(outcome, groups);
     add_caveats();
     std::erase_if(groups, [](const FindingGroup& group) { return group.lead().allowed_because.has_value(); });
+    std::ranges::stable_partition(groups,
+                                  [](const FindingGroup& group) { return broke_the_job(group.lead()); });
     const std::size_t taken = lines_.size() + std::ranges::count(postscript, '\n');
     add_findings(groups, kSummaryLines - std::min(taken, kSummaryLines - 1));
     std::string text;

@@ -32,9 +32,9 @@ std::string_view file_part_of(std::string_view test) {
   return test.substr(0, test.substr(0, method).rfind('.') + 1);
 }
 
-// "in a.py::test_x[0], test_y and 11 more". One case stands for the rest of its function, and a file is
+// "a.py::test_x[0], test_y and 11 more". One case stands for the rest of its function, and a file is
 // not repeated.
-std::string in_tests(const std::vector<std::string>& tests, bool one_of, std::size_t room) {
+std::string list_tests(const std::vector<std::string>& tests, std::size_t room) {
   const bool names_every_case = tests.size() <= 2 || room == kRoomForTestsToFix;
   std::vector<std::string> names;
   std::set<std::string_view> functions;
@@ -51,7 +51,11 @@ std::string in_tests(const std::vector<std::string>& tests, bool one_of, std::si
   }
   if (names.size() < tests.size())
     names.push_back(format_count(std::ssize(tests) - std::ssize(names)) + " more");
-  return printable((one_of ? "in one of " : "in ") + joined_with_and(names));
+  return printable(joined_with_and(names));
+}
+
+std::string in_tests(const std::vector<std::string>& tests, bool one_of, std::size_t room) {
+  return (one_of ? "in one of " : "in ") + list_tests(tests, room);
 }
 
 // Tests of one package have it named once, after them all.
@@ -112,6 +116,8 @@ std::vector<SummaryLine> summary_entry(const FindingGroup& group, std::string_vi
     add(Detail::essential, "with " + thing_left(finding, is_elsewhere ? &own.front() : nullptr, paint));
   }
   if (!group.tests.empty()) add(Detail::essential, in_tests_of(group));
+  if (!victims_of(lead).empty())
+    add(Detail::essential, "which harmed " + list_tests(lead.victims, kRoomForTests));
   const std::vector<std::string> holders = holders_of(group);
   for (std::size_t i = 0; i < std::min(holders.size(), kMostHoldersInSummary); ++i)
     add(i == 0 ? Detail::essential : Detail::optional,

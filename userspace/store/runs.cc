@@ -32,7 +32,8 @@ void restore_packages(const PackagePositions& packages, std::vector<Test>& tests
 }
 
 std::string detail_of(const Report& report) {
-  return dump({{"findings", report.findings},
+  return dump({{"files", report.files},
+               {"findings", report.findings},
                {"packages", package_positions(report.tests)},
                {"processes", report.processes},
                {"shared_memory", report.shared_memory},

@@ -91,8 +91,11 @@ bool KnownCauses::looked_for(const Finding& finding) const {
   const bool lists_every_note =
       std::ranges::count(report_.findings, Severity::note, &Finding::severity) < kMaxNotes;
   if (finding.severity == Severity::note && !lists_every_note) return false;
-  if (!is_from_first_release())
-    return std::ranges::count(report_.run.checked_kinds, name_of(finding.kind)) > 0;
+  // A full disk is among the limits only where files are followed.
+  const bool is_full_disk = finding.subject.starts_with(kFullDiskSubject);
+  const FindingKind kind = is_full_disk ? FindingKind::files : finding.kind;
+  if (!is_from_first_release()) return std::ranges::count(report_.run.checked_kinds, name_of(kind)) > 0;
+  if (kind == FindingKind::files || kind == FindingKind::ports) return false;
   if (finding.kind == FindingKind::tasks || finding.fate == Fate::dropped || finding.fate == Fate::ended_late)
     return false;
   if (is_memory_kind(finding.kind)) return finding.bytes >= Thresholds{}.memory_bytes;

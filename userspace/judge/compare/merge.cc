@@ -96,6 +96,7 @@ Report merge_reports(std::vector<Report> reports) {
     move_to_end(whole.tests, part->tests);
     move_to_end(whole.findings, part->findings);
     move_to_end(whole.processes, part->processes);
+    move_to_end(whole.files, part->files);
     move_to_end(whole.shared_memory, part->shared_memory);
     std::erase_if(whole.unused_allowances, [&](const std::string& allowance) {
       return std::ranges::count(part->unused_allowances, allowance) == 0;

@@ -19,6 +19,7 @@ struct OpenGroup {
 
 bool can_share_a_cause(const Finding& finding) {
   const FindingKind kind = finding.kind;
+  if (!finding.victims.empty()) return false;
   return is_counted(kind) || kind == FindingKind::memory || kind == FindingKind::slope ||
          kind == FindingKind::tmpfs;
 }

@@ -35,7 +35,7 @@ std::vector<Finding> merge_common_causes(std::vector<Finding> findings) {
   std::map<MergeKey, std::pair<std::size_t, int>> merged_at;  // its place, and how many it holds
   std::vector<Finding> merged;
   for (Finding& finding : findings) {
-    const bool mergeable = finding.count && !finding.tests.empty() &&
+    const bool mergeable = finding.count && !finding.tests.empty() && finding.victims.empty() &&
                            (is_counted(finding.kind) || finding.kind == FindingKind::tmpfs) &&
                            !finding.allowed_because;
     const std::vector<std::string> tests = full_test_names(finding);
@@ -65,11 +65,12 @@ std::vector<Finding> merge_common_causes(std::vector<Finding> findings) {
 
 void rank(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
-    const bool is_memory = !finding.count || finding.kind == FindingKind::tmpfs;
+    const bool is_memory =
+        !finding.count || finding.kind == FindingKind::tmpfs || finding.kind == FindingKind::files;
     // Of the notes, what a test forgot comes before what may be harmless, and what is allowed comes last.
     const bool is_telling =
         finding.severity == Severity::note && !finding.tests.empty() && finding.fate != Fate::ended_late;
-    return std::tuple(finding.severity, !finding.allowed_because, is_telling,
+    return std::tuple(finding.severity, !finding.allowed_because, broke_the_job(finding), is_telling,
                       is_memory ? finding.bytes.value_or(0) : 0, finding.count.value_or(0));
   });
   const auto notes = std::ranges::find(findings, Severity::note, &Finding::severity);
