@@ -142,15 +142,12 @@ def test_a_bad_flag_starts_nothing(project, flags, cause):
     assert done.returncode == 125 and cause in done.stderr and not (project.path / "ran").exists()
 
 
-def test_an_unwritable_store_starts_nothing(project):
+def test_a_store_that_cannot_be_made_does_not_stop_the_command(project):
     done = project.leakwatch(
         "run", "--", "touch", "ran", env=dict(project.env, LEAKWATCH_STATE_DIR="/proc/state")
     )
-    assert (
-        done.returncode == 125
-        and "LEAKWATCH_STATE_DIR" in done.stderr
-        and not (project.path / "ran").exists()
-    )
+    assert done.returncode == 0 and (project.path / "ran").exists()
+    assert "cannot create /proc/state" in done.stderr and "LEAKWATCH_STATE_DIR" in done.stderr
 
 
 def test_a_newer_store_is_refused_untouched(project):

@@ -65,7 +65,7 @@ void examine_probes(Examination& examination) {
       "uprobes",
       (*probes)
           ->own_libc_status()
-          .map(described_as("pytest is heard with nothing injected"))
+          .map(described_as("pytest's tests are seen with nothing injected"))
           .map_error(with_hint("enable CONFIG_UPROBE_EVENTS; the adapter of `leakwatch run` works without")));
 }
 

@@ -33,11 +33,11 @@ void RunState::follow_repeat(LiveProcess& process, const TestBoundary& boundary,
   repeats_.end(repeat, end);
 }
 
-void RunState::hear(LiveProcess& process, const AdapterMessage& message, const Event& event) {
+void RunState::apply_message(LiveProcess& process, const AdapterMessage& message, const Event& event) {
   if (process.started_by_repeat) return;
   if (message.verb == AdapterMessage::Verb::unrepeated) {
     repeats_.note_unrepeated(message.name, message.text);
-  } else if (!host_of(process).hear(message, event.tid, event.time)) {
+  } else if (!host_of(process).apply_message(message, event.tid, event.time)) {
     ++run_.losses["too_many_tasks"];
   }
 }

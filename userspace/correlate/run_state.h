@@ -122,7 +122,7 @@ class RunState {
   void follow(LiveProcess& process, const std::vector<TestBoundary>& boundaries,
               const TestHost::Moment& moment);
   void follow_repeat(LiveProcess& process, const TestBoundary& boundary, const TestHost::Moment& moment);
-  void hear(LiveProcess& process, const AdapterMessage& message, const Event& event);
+  void apply_message(LiveProcess& process, const AdapterMessage& message, const Event& event);
   void count_sample(LiveProcess& process, const OwnedSample& sample, int sign, const Event& event);
 
   void recognise(LiveProcess& process, const Program& previous, const Event& event);

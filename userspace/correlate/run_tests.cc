@@ -52,7 +52,7 @@ void RunState::on(LiveProcess& process, const Event& event, const Boundary& boun
   }
   const auto message =
       boundary.channel == Channel::marker ? parse_adapter_message(boundary.text) : std::nullopt;
-  if (message) return hear(process, *message, event);
+  if (message) return apply_message(process, *message, event);
   const std::string_view enclosing = process.record.test ? *process.record.test : std::string_view();
   const auto boundaries = process.decoder.decode(boundary, event.tid, process.program, enclosing);
   if (!boundaries.empty()) last_announcement_at_ = event.time;

@@ -66,7 +66,7 @@ class TestHost {
   bool follow(const TestBoundary& boundary, const Moment& moment);
 
   // Returns false where a limit made it drop a task that was left.
-  bool hear(const AdapterMessage& message, int tid, Nanos time);
+  bool apply_message(const AdapterMessage& message, int tid, Nanos time);
 
   // While it is set, what the process acquires is that repeat's, and no test's.
   void set_repeat(std::optional<int> repeat, const TestBoundary& boundary, const Moment& moment);

@@ -17,7 +17,7 @@ void add_holder(Entry* entry, const std::string& chain) {
 
 }  // namespace
 
-bool TestHost::hear(const AdapterMessage& message, int tid, Nanos time) {
+bool TestHost::apply_message(const AdapterMessage& message, int tid, Nanos time) {
   using Verb = AdapterMessage::Verb;
   using Subject = AdapterMessage::Subject;
   give_up_pending_drop();

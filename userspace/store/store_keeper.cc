@@ -25,7 +25,8 @@ Result<StoreKeeper> StoreKeeper::open(std::string directory, OnFault on_fault) {
         const char* cause = means_no_room(error.code)     ? "; is the disk full?"
                             : means_read_only(error.code) ? "; is the folder read-only?"
                                                           : ".";
-        keeper.on_fault_(error.message + cause + " Watching goes on, but nothing is stored for now");
+        keeper.on_fault_(error.message + cause + " Watching goes on, but nothing is stored for now. " +
+                         "LEAKWATCH_STATE_DIR chooses another folder");
         return keeper.open_without_writing();
       })
       .map([&] { return std::move(keeper); });

@@ -41,10 +41,15 @@ std::optional<std::uint64_t> Origins::program_of(RunKey run, int pid) const {
   return process ? std::optional(process->program.inode) : std::nullopt;
 }
 
+JobTag Origins::turn_of(RunKey run) const {
+  const WatchedRun* watched = runs_.find(run);
+  return {JobLane::symbols, watched ? watched->description().uid : JobTag::kAgent};
+}
+
 // The probes did not see what a process mapped before it joined the run.
 void Origins::list_mappings(RunKey run, Identity process) {
   executor_.submit(
-      {JobLane::symbols},
+      turn_of(run),
       [process] {
         const auto directory = ProcessDirectory::open(process);
         return directory ? list_code_mappings(*directory, process.pid) : std::vector<ListedMapping>();
@@ -59,8 +64,9 @@ void Origins::list_mappings(RunKey run, Identity process) {
 
 void Origins::look_for_python(RunKey run, int pid, const MappedCode& code) {
   if (!is_named_like_python(code.file->path())) return;
-  executor_.submit(
-      {JobLane::symbols}, [this, pid, code] { return pythons_.layout_in(pid, code); },
+  const Result<std::optional<python_layout>> refusal = fail("too many programs are waiting to be inspected");
+  executor_.submit_or(
+      turn_of(run), [this, pid, code] { return pythons_.layout_in(pid, code); },
       [this, run, pid](const Result<std::optional<python_layout>>& layout) {
         if (layout && *layout) probes_.set_python(pid, **layout);
         if (layout) return;
@@ -68,7 +74,8 @@ void Origins::look_for_python(RunKey run, int pid, const MappedCode& code) {
             fmt::format("the findings of pid {} will lack Python's lines: {}", pid, layout.error().message);
         spdlog::warn("{}", printable(line));
         job_output_.tell(run, line);
-      });
+      },
+      refusal);
 }
 
 void Origins::open_needed_files() {

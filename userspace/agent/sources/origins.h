@@ -23,6 +23,7 @@ class Origins : public Observer, private Annotator {
   void annotate(Event& event) override { book_.annotate(event); }
 
   std::optional<std::uint64_t> program_of(RunKey run, int pid) const;
+  JobTag turn_of(RunKey run) const;
   void list_mappings(RunKey run, Identity process);
   void look_for_python(RunKey run, int pid, const MappedCode& code);
   void open_needed_files();

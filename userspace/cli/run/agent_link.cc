@@ -59,6 +59,7 @@ void AgentLink::try_to_resume() {
   const auto answer = connection_->ask("resume", ResumeRequest{*ticket_, request_}, kPatienceForAnswer);
   if (!answer) return connection_.reset();
   is_stored_ = *answer == kAlreadyStored;
+  if (const auto ticket = decode_text<RunTicket>(*answer)) ticket_ = *ticket;
   print_notice("the agent is back; what happened in between was not watched");
 }
 

@@ -101,13 +101,13 @@ std::vector<std::string> names_by_weight(const std::map<int, std::int64_t>& weig
   return names;
 }
 
-Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> witnessed) {
+Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> live_findings) {
   drop_superseded(facts);
   std::vector<Finding> findings;
   const auto add = [&](std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(findings)); };
   // The deaths in a run that a guard stopped are the guard's doing.
-  if (std::ranges::none_of(witnessed, stopped_the_run)) add(judge_deaths(facts));
-  add(std::move(witnessed));
+  if (std::ranges::none_of(live_findings, stopped_the_run)) add(judge_deaths(facts));
+  add(std::move(live_findings));
   add(judge_budgets(facts.report, settings.budgets));
   add(judge_memory(facts, settings.thresholds));
   add(judge_leftovers(facts, settings.thresholds));

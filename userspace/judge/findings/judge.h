@@ -9,8 +9,8 @@ namespace leakwatch {
 
 inline constexpr std::ptrdiff_t kMaxNotes = 1000;
 
-// The findings and the verdict. `witnessed` are findings that the agent made while the run went
+// The findings and the verdict. `live_findings` are findings that the agent made while the run went
 // on. One of kind ceiling or stall and severity fatal means that a guard stopped the run.
-Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> witnessed = {});
+Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> live_findings = {});
 
 }  // namespace leakwatch
