@@ -19,7 +19,8 @@ Result<int> write_replay(const ReplayOptions& options) {
   if (!file) return fail_errno("cannot read " + options.file);
   const auto replay = replay_recording(std::move(file));
   if (!replay) return fail(options.file + " " + replay.error().message, replay.error().hint);
-  if (replay->is_cut_off) print_notice(options.file + " is cut off, so this report covers only the part that it holds");
+  if (replay->is_cut_off)
+    print_notice(options.file + " is cut off, so this report covers only the part that it holds");
   return options.output.write(replay->report);
 }
 

@@ -64,10 +64,11 @@ class HostReader {
   virtual void read_profiles(std::vector<int> pids, Then<ByPid<ProcessProfile>> then) = 0;
   virtual void read_pids_max(std::vector<int> pids, Then<ByPid<Limit>> then) = 0;
   // The first of `pids` that is still there speaks for them all.
-  virtual void read_limit(LimitedResource resource, std::vector<int> pids, Then<std::optional<Limit>> then) = 0;
+  virtual void read_limit(LimitedResource resource, std::vector<int> pids,
+                          Then<std::optional<Limit>> then) = 0;
   // Innermost first. `last_known` stands in if the victim has gone.
-  virtual void read_cgroups_of_kill(const MemoryKill& kill, std::vector<Cgroup> last_known, const MemorySample& host,
-                                    Then<std::vector<CgroupAtKill>> then) = 0;
+  virtual void read_cgroups_of_kill(const MemoryKill& kill, std::vector<Cgroup> last_known,
+                                    const MemorySample& host, Then<std::vector<CgroupAtKill>> then) = 0;
 };
 
 // The stderr of the `leakwatch run` that waits for a run, if one does.

@@ -23,8 +23,9 @@ Result<const WatchedRun*> RunTable::begin(NewRun wanted) {
   const RunKey key = wanted.key != 0 ? wanted.key : next_key_++;
   if (const auto opened = tracker_.open_run(key); !opened) return fail(opened.error());
   const int pid = wanted.root.pid;
-  const Event began{wanted.started.value_or(clock_.now()), key, pid, pid,
-                    RunBegan{completed(std::move(wanted.description)), std::move(wanted.settings), wanted.is_recorded}};
+  const Event began{
+      wanted.started.value_or(clock_.now()), key, pid, pid,
+      RunBegan{completed(std::move(wanted.description)), std::move(wanted.settings), wanted.is_recorded}};
   if (const auto tagged = pid == 0 ? Result<>() : tracker_.adopt(key, wanted.root); !tagged) {
     tracker_.close_run(key);
     return fail(tagged.error());

@@ -45,7 +45,8 @@ class RunTable {
   const WatchedRun* find(RunKey key) const;
   const WatchedRun* find(std::string_view id) const;
   auto all() const {
-    return open_ | std::views::transform([](const auto& entry) -> const WatchedRun& { return *entry.second; });
+    return open_ |
+           std::views::transform([](const auto& entry) -> const WatchedRun& { return *entry.second; });
   }
   std::vector<const WatchedRun*> allowed_for(const Viewer& viewer, Action action) const;
   std::size_t size() const { return open_.size(); }

@@ -27,7 +27,8 @@ bool may_signal(const Viewer& viewer, const Credentials& process) {
 
 bool may_trace(const Viewer& viewer, const Credentials& process) {
   const auto is_own = [&](unsigned uid) { return is_allowed(viewer, Action::control, uid); };
-  const bool has_one_group = std::ranges::count(process.gids, process.gids.front()) == std::ssize(process.gids);
+  const bool has_one_group =
+      std::ranges::count(process.gids, process.gids.front()) == std::ssize(process.gids);
   return is_allowed(viewer, Action::control, process.namespace_owner) ||
          (process.dumpable && has_one_group && std::ranges::all_of(process.uids, is_own));
 }

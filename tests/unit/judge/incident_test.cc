@@ -149,7 +149,8 @@ IncidentRecord record_of_two_users() {
 std::optional<IncidentRecord> record_for(const IncidentRecord& record, unsigned uid) {
   const auto incident = as_seen_by(record.incident, viewer_for(uid, 0));
   if (!incident) return std::nullopt;
-  const HostHistory seen = as_seen_by(HostHistory{record.holders, record.timeline, record.tests}, viewer_for(uid, 0));
+  const HostHistory seen =
+      as_seen_by(HostHistory{record.holders, record.timeline, record.tests}, viewer_for(uid, 0));
   return IncidentRecord{*incident, seen.holders, seen.timeline, seen.tests};
 }
 

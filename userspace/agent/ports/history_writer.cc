@@ -15,20 +15,27 @@ void log_recovery(const Result<std::vector<Incident>>& down) {
 
 }  // namespace
 
-HistoryWriter::HistoryWriter(AsyncStore& store, const Clock& clock, Machine& machine, const HostSettings& settings, bool is_service)
-    : store_(store), clock_(clock), settings_(settings),
+HistoryWriter::HistoryWriter(AsyncStore& store, const Clock& clock, Machine& machine,
+                             const HostSettings& settings, bool is_service)
+    : store_(store),
+      clock_(clock),
+      settings_(settings),
       recorder_{machine.boot_id(), machine.host_name(), machine.boot_id(), machine.agent_pid()} {
   if (!is_service) recorder_.source += "/" + machine.new_id();
-  store.submit([recorder = recorder_](Database& database) { return recover_black_box(database, recorder); }, log_recovery);
+  store.submit([recorder = recorder_](Database& database) { return recover_black_box(database, recorder); },
+               log_recovery);
 }
 
-void HistoryWriter::save(HostHistory history, std::vector<StoredIncident> incidents, const HostMemory& host, Then<Result<>> then) {
+void HistoryWriter::save(HostHistory history, std::vector<StoredIncident> incidents, const HostMemory& host,
+                         Then<Result<>> then) {
   has_saved_ = true;
   recorder_.total_bytes = host.sample.capacity_bytes;
   recorder_.swap_total_bytes = host.swap_total_bytes;
   store_.submit(
-      [recorder = recorder_, clocks = read_clocks(), history = std::move(history), incidents = std::move(incidents)](
-          Database& database) { return save_black_box(database, recorder, clocks, history, incidents); },
+      [recorder = recorder_, clocks = read_clocks(), history = std::move(history),
+       incidents = std::move(incidents)](Database& database) {
+        return save_black_box(database, recorder, clocks, history, incidents);
+      },
       std::move(then));
   prune_when_due();
 }
@@ -36,18 +43,17 @@ void HistoryWriter::save(HostHistory history, std::vector<StoredIncident> incide
 void HistoryWriter::prune_when_due() {
   if (clock_.now() < prune_at_) return;
   prune_at_ = clock_.now() + kPruneEvery;
-  store_.submit(
-      [recorder = recorder_, clocks = read_clocks(), limits = settings_.store](Database& database) {
-        return prune_black_box(database, recorder, clocks, limits);
-      },
-      [](const Result<>& pruned) {
-        if (!pruned) spdlog::warn("the black box cannot be pruned: {}", pruned.error().message);
-      });
+  store_.submit([recorder = recorder_, clocks = read_clocks(), limits = settings_.store](
+                    Database& database) { return prune_black_box(database, recorder, clocks, limits); },
+                [](const Result<>& pruned) {
+                  if (!pruned) spdlog::warn("the black box cannot be pruned: {}", pruned.error().message);
+                });
 }
 
 void HistoryWriter::on_stop() {
   if (!has_saved_) return;
-  store_.submit([recorder = recorder_](Database& database) { return sign_off(database, recorder); }, [](const Result<>&) {});
+  store_.submit([recorder = recorder_](Database& database) { return sign_off(database, recorder); },
+                [](const Result<>&) {});
 }
 
 }  // namespace leakwatch

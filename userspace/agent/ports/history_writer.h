@@ -10,9 +10,11 @@ namespace leakwatch {
 // Writes the black box to the store, and keeps it to its size.
 class HistoryWriter : public HistoryStore, public Observer {
  public:
-  HistoryWriter(AsyncStore& store, const Clock& clock, Machine& machine, const HostSettings& settings, bool is_service);
+  HistoryWriter(AsyncStore& store, const Clock& clock, Machine& machine, const HostSettings& settings,
+                bool is_service);
 
-  void save(HostHistory history, std::vector<StoredIncident> incidents, const HostMemory& host, Then<Result<>> then) override;
+  void save(HostHistory history, std::vector<StoredIncident> incidents, const HostMemory& host,
+            Then<Result<>> then) override;
   void on_stop() override;
 
  private:

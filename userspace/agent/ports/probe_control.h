@@ -14,7 +14,9 @@ class ProbeControl : public ProcessControl {
     probes_.set_ceilings(run, ceilings, authority);
   }
   void pause_growth(RunKey run, const Viewer& authority) override { probes_.pause_growth(run, authority); }
-  void kill_on_activity(RunKey run, const Viewer& authority) override { probes_.kill_on_activity(run, authority); }
+  void kill_on_activity(RunKey run, const Viewer& authority) override {
+    probes_.kill_on_activity(run, authority);
+  }
   void capture_output(RunKey run, int pid) override { probes_.capture_output(run, pid); }
   SignalOutcome send(Identity process, int signal, const Viewer& authority) override;
 

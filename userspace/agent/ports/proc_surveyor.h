@@ -10,7 +10,8 @@ class ProcSurveyor : public Surveyor {
  public:
   explicit ProcSurveyor(Executor& executor) : executor_(executor) {}
 
-  void apply_rules(std::vector<CensusRow> processes, Rules rules, Then<std::vector<RuledProcess>> then) override;
+  void apply_rules(std::vector<CensusRow> processes, Rules rules,
+                   Then<std::vector<RuledProcess>> then) override;
   void survey(int pid, unsigned uid, Rules rules, Then<std::optional<ProcessSurvey>> then) override;
   std::uint64_t boot_clock_ns() const override;
 

@@ -9,7 +9,8 @@ namespace leakwatch {
 // Serves `leakwatch stacks` and `stop`, and tells `leftovers` which processes are in a live run.
 class RunControl {
  public:
-  RunControl(Server& server, const RunTable& runs, RunStopper& stopper, ProcessControl& control, const Executor& executor);
+  RunControl(Server& server, const RunTable& runs, RunStopper& stopper, ProcessControl& control,
+             const Executor& executor);
 
  private:
   Result<const WatchedRun*> run_for(const Request& request) const;

@@ -17,7 +17,8 @@ Result<RecordingFile> RecordingFile::create(const std::string& path) {
 
 void RecordingFile::append(const std::string& piece) {
   if (!written_) return;
-  if (const auto written = write_all(file_.get(), piece); !written) written_ = fail_errno("cannot write " + path_, written.error().code);
+  if (const auto written = write_all(file_.get(), piece); !written)
+    written_ = fail_errno("cannot write " + path_, written.error().code);
   static const std::string end = recording_end();
   has_end_ = piece.ends_with(end);
 }

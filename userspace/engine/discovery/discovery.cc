@@ -24,7 +24,8 @@ void Discovery::on_settings_changed() {
   if (!since_ns_) since_ns_ = surveyor_.boot_clock_ns();
 
   std::vector<CensusRow> earlier = census_.rows(0s);
-  std::erase_if(earlier, [&](const CensusRow& row) { return row.run != 0 || row.parent_pid == machine_.agent_pid(); });
+  std::erase_if(earlier,
+                [&](const CensusRow& row) { return row.run != 0 || row.parent_pid == machine_.agent_pid(); });
   std::ranges::sort(earlier, {}, &CensusRow::born_ns);  // so that a runner comes before its children
   apply_rules(std::move(earlier));
 }
@@ -33,21 +34,24 @@ void Discovery::on_event(const Event& event, const WatchedRun* run) {
   if (run) return;
   if (const auto* found = std::get_if<Adopted>(&event.what); found && found->found) on_found(event, *found);
   const auto* executed = std::get_if<Executed>(&event.what);
-  if (executed && event.run == 0 && since_ns_ && executed->parent_pid != machine_.agent_pid()) on_executed(event.pid, *executed);
+  if (executed && event.run == 0 && since_ns_ && executed->parent_pid != machine_.agent_pid())
+    on_executed(event.pid, *executed);
 }
 
 void Discovery::on_executed(int pid, const Executed& executed) {
   const Program& program = executed.program;
   if (const auto rule = recognise_runner(program.arguments)) {
-    const Candidate root = rule->is_worker ? Candidate{executed.parent_pid, program.uid}
-                                           : Candidate{pid, program.uid, executed.born_ns, masked_command(program.arguments)};
+    const Candidate root =
+        rule->is_worker ? Candidate{executed.parent_pid, program.uid}
+                        : Candidate{pid, program.uid, executed.born_ns, masked_command(program.arguments)};
     return clock_.after(0s, [this, root] { adopt(root); });
   }
   const auto may_begin_a_run = [&](const DiscoveryRule& rule) {
     return !rule.ignore && may_match(rule, fmt::format("{}", fmt::join(program.arguments, " ")));
   };
   if (std::ranges::any_of(*rules_, may_begin_a_run))
-    apply_rules({{.pid = pid, .parent_pid = executed.parent_pid, .born_ns = executed.born_ns, .uid = program.uid}});
+    apply_rules(
+        {{.pid = pid, .parent_pid = executed.parent_pid, .born_ns = executed.born_ns, .uid = program.uid}});
 }
 
 void Discovery::apply_rules(std::vector<CensusRow> processes) {
@@ -55,8 +59,9 @@ void Discovery::apply_rules(std::vector<CensusRow> processes) {
     for (const auto& [row, ruling, arguments] : ruled) {
       const auto shipped = recognise_runner(arguments);
       if (ruling == Ruling::ignore || (ruling == Ruling::none && !shipped)) continue;
-      adopt(shipped && shipped->is_worker ? Candidate{row.parent_pid, row.uid, row.born_ns}
-                                          : Candidate{row.pid, row.uid, row.born_ns, masked_command(arguments)});
+      adopt(shipped && shipped->is_worker
+                ? Candidate{row.parent_pid, row.uid, row.born_ns}
+                : Candidate{row.pid, row.uid, row.born_ns, masked_command(arguments)});
     }
   });
 }
@@ -64,7 +69,8 @@ void Discovery::apply_rules(std::vector<CensusRow> processes) {
 // The probes have tagged the process already, and its first test follows in the ring.
 void Discovery::on_found(const Event& event, const Adopted& found) {
   const Candidate root{event.pid, found.program.uid, found.born_ns, masked_command(found.program.arguments)};
-  if (own_lineage_.contains(event.pid) || !begin(root, event.run, event.time)) return tracker_.close_run(event.run);
+  if (own_lineage_.contains(event.pid) || !begin(root, event.run, event.time))
+    return tracker_.close_run(event.run);
   Event again = event;
   std::get<Adopted>(again.what).found = false;
   runs_.publish(again);
@@ -84,7 +90,8 @@ void Discovery::adopt(const Candidate& candidate) {
   if (!run->root() && !run->has_root_ended()) runs_.end(run->key());
 }
 
-const WatchedRun* Discovery::begin(const Candidate& candidate, RunKey found_as, std::optional<Nanos> started) {
+const WatchedRun* Discovery::begin(const Candidate& candidate, RunKey found_as,
+                                   std::optional<Nanos> started) {
   if (!since_ns_) return nullptr;
   Run description{.command = candidate.command, .uid = candidate.uid};
   description.id = machine_.new_id();
@@ -119,7 +126,8 @@ void Discovery::describe(const WatchedRun& run, const ProcessSurvey& survey) {
     described.gap = "the project's settings were not used: " + survey.project.error().message;
   }
   runs_.publish(run, described);
-  spdlog::info("run {} found: process {}, {}", run.description().id, run.root_pid(), run.description().command);
+  spdlog::info("run {} found: process {}, {}", run.description().id, run.root_pid(),
+               run.description().command);
   if (!described.gap.empty()) spdlog::warn("run {}: {}", run.description().id, described.gap);
 }
 

@@ -24,7 +24,9 @@ Bytes overcount_of(const RunState& state) {
 }
 
 bool may_share_memory(const RunState& state) {
-  const auto maps_shmem = [](const auto& entry) { return entry.second.footprint.levels().shmem_bytes >= kMiB; };
+  const auto maps_shmem = [](const auto& entry) {
+    return entry.second.footprint.levels().shmem_bytes >= kMiB;
+  };
   return std::ranges::count_if(state.processes(), maps_shmem) > 1;
 }
 
@@ -43,8 +45,8 @@ std::map<std::string, std::int64_t> held_by_name(const RunState& state, Ceiling 
 Viewer Ceilings::authority_for(const WatchedRun& run) const {
   const Guards& own = run.settings().guards;
   const Guards& host = settings_.run.guards;
-  return stopper_.authority_over(
-      run, !host.dry_run && own.max_memory_bytes == host.max_memory_bytes && own.max_handles == host.max_handles);
+  return stopper_.authority_over(run, !host.dry_run && own.max_memory_bytes == host.max_memory_bytes &&
+                                          own.max_handles == host.max_handles);
 }
 
 void Ceilings::arm(const WatchedRun& run, const Watch& watch) {
@@ -108,7 +110,8 @@ void Ceilings::report(const WatchedRun& run, Ceiling ceiling) {
   const Guards& guards = run.settings().guards;
   Finding finding = ceiling_finding(ceiling, guards, totals_of(run), held_by_name(run.state(), ceiling));
   for (const auto& [pid, process] : run.state().processes()) {
-    if (ceiling == Ceiling::memory) std::ranges::move(process.memory.origins(), std::back_inserter(finding.origins));
+    if (ceiling == Ceiling::memory)
+      std::ranges::move(process.memory.origins(), std::back_inserter(finding.origins));
   }
   const Focus focus = watches_.extract(run.key()).mapped().focus;
   stopper_.stop(run, {std::move(finding), authority_for(run), focus, guards.dry_run});

@@ -11,9 +11,14 @@ namespace leakwatch {
 // the breach, or else lets the process go on and allows for the difference.
 class Ceilings : public Observer {
  public:
-  Ceilings(const RunTable& runs, RunStopper& stopper, SharedPages& shared_pages, ProcessControl& control, Clock& clock,
-           const HostSettings& settings)
-      : runs_(runs), stopper_(stopper), shared_pages_(shared_pages), control_(control), clock_(clock), settings_(settings) {}
+  Ceilings(const RunTable& runs, RunStopper& stopper, SharedPages& shared_pages, ProcessControl& control,
+           Clock& clock, const HostSettings& settings)
+      : runs_(runs),
+        stopper_(stopper),
+        shared_pages_(shared_pages),
+        control_(control),
+        clock_(clock),
+        settings_(settings) {}
 
   void on_event(const Event& event, const WatchedRun* run) override;
   void on_tick(Nanos now) override;

@@ -47,10 +47,12 @@ void RunStopper::save_stacks(const WatchedRun& run, const Viewer& viewer, Then<D
   take_dump(run, viewer, {}, kObservation, std::move(then));
 }
 
-void RunStopper::take_dump(const WatchedRun& run, const Viewer& viewer, Focus focus, Nanos observation, Then<Dump> then) {
+void RunStopper::take_dump(const WatchedRun& run, const Viewer& viewer, Focus focus, Nanos observation,
+                           Then<Dump> then) {
   reader_.dump_stacks({by_interest(run.state(), focus.pid), viewer, observation},
                       [focus, then = std::move(then)](Dump dump) {
-                        std::ranges::stable_partition(dump.stacks, [&](const Stack& stack) { return stack.tid == focus.tid; });
+                        std::ranges::stable_partition(
+                            dump.stacks, [&](const Stack& stack) { return stack.tid == focus.tid; });
                         then(std::move(dump));
                       });
 }
@@ -62,7 +64,9 @@ void RunStopper::stop(const WatchedRun& run, StopOrder order) {
     return;
   }
   Finding& reason = order.reason;
-  if (order.dry_run && std::ranges::count(run.guard_findings(), reason.kind, &Finding::kind) >= kMaxDryRunFindings) return;
+  if (order.dry_run &&
+      std::ranges::count(run.guard_findings(), reason.kind, &Finding::kind) >= kMaxDryRunFindings)
+    return;
 
   // A stalled run is left to run a moment longer, to see whether it spins.
   const bool is_growing = reason.kind != FindingKind::stall;
@@ -92,7 +96,8 @@ void RunStopper::stop(const WatchedRun& run, StopOrder order) {
             });
 }
 
-void RunStopper::amend_finding(const WatchedRun& run, int index, const std::function<void(Finding&)>& change) {
+void RunStopper::amend_finding(const WatchedRun& run, int index,
+                               const std::function<void(Finding&)>& change) {
   Finding finding = run.guard_findings().at(index);
   change(finding);
   runs_.publish(run, GuardReported{index, std::move(finding)});
@@ -108,7 +113,8 @@ void RunStopper::ask_runtime_then_kill(const WatchedRun& run, Focus focus) {
 
   stop.runtime_stacks.emplace(*process);
   control_.capture_output(run.key(), process->record.pid);
-  for (const int signal : {stop.runtime_stacks->signal(), SIGCONT}) control_.send(identity_of(*process), signal, stop.authority);
+  for (const int signal : {stop.runtime_stacks->signal(), SIGCONT})
+    control_.send(identity_of(*process), signal, stop.authority);
   kill_after(kPrintingLimit, run.key());
 }
 
@@ -134,8 +140,9 @@ void RunStopper::kill_processes(const WatchedRun& run) {
   if (const auto printed = std::exchange(stop.runtime_stacks, std::nullopt)) {
     control_.capture_output(run.key(), 0);
     const std::vector<Stack> stacks = printed->stacks();
-    amend_finding(run, stop.finding,
-                  [&](Finding& finding) { finding.stacks.insert(finding.stacks.begin(), stacks.begin(), stacks.end()); });
+    amend_finding(run, stop.finding, [&](Finding& finding) {
+      finding.stacks.insert(finding.stacks.begin(), stacks.begin(), stacks.end());
+    });
   }
 
   // Paused first, so that none reacts to another's death.
@@ -159,7 +166,8 @@ void RunStopper::kill_processes(const WatchedRun& run) {
   runs_.publish(run, std::move(killed));
   if (spared == 0) return;
 
-  const std::string line = fmt::format("Not stopped: {} that the run's owner may not signal, as after sudo.", count_of(spared, "process"));
+  const std::string line = fmt::format("Not stopped: {} that the run's owner may not signal, as after sudo.",
+                                       count_of(spared, "process"));
   job_output_.tell(run.key(), line);
   amend_finding(run, stop.finding, [&](Finding& finding) { finding.advice = line; });
 }
@@ -178,7 +186,8 @@ void RunStopper::on_tick(Nanos now) {
   for (const auto& [key, stop] : stops_) {
     const WatchedRun& run = *runs_.find(key);
     const bool is_stalled = host.stall_seconds && to_seconds(now - stop.began_at) > *host.stall_seconds;
-    const bool is_over = passed_ceiling(host, {run.state().memory_bytes(), run.state().handles()}).has_value();
+    const bool is_over =
+        passed_ceiling(host, {run.state().memory_bytes(), run.state().handles()}).has_value();
     if (stop.has_killed && !host.dry_run && (is_stalled || is_over)) escalate(run);
   }
 }

@@ -9,7 +9,7 @@
 namespace leakwatch {
 
 struct StopOrder {
-  Finding reason;  // of kind ceiling or stall
+  Finding reason;    // of kind ceiling or stall
   Viewer authority;  // only what they could signal and trace themselves is touched
   Focus focus;
   bool dry_run = false;  // only report it
@@ -18,10 +18,16 @@ struct StopOrder {
 // Stops a run: pauses its growth, saves its stacks, and ends its processes.
 class RunStopper : public Observer {
  public:
-  RunStopper(RunTable& runs, Census& census, ProcessControl& control, HostReader& reader, JobOutput& job_output,
-             Clock& clock, const Machine& machine, const HostSettings& settings)
-      : runs_(runs), census_(census), control_(control), reader_(reader), job_output_(job_output), clock_(clock),
-        machine_(machine), settings_(settings) {}
+  RunStopper(RunTable& runs, Census& census, ProcessControl& control, HostReader& reader,
+             JobOutput& job_output, Clock& clock, const Machine& machine, const HostSettings& settings)
+      : runs_(runs),
+        census_(census),
+        control_(control),
+        reader_(reader),
+        job_output_(job_output),
+        clock_(clock),
+        machine_(machine),
+        settings_(settings) {}
 
   // Safe to call from on_event.
   void stop(const WatchedRun& run, StopOrder order);
@@ -46,7 +52,8 @@ class RunStopper : public Observer {
     std::optional<RuntimeStacks> runtime_stacks;  // while a process prints them
   };
 
-  void take_dump(const WatchedRun& run, const Viewer& viewer, Focus focus, Nanos observation, Then<Dump> then);
+  void take_dump(const WatchedRun& run, const Viewer& viewer, Focus focus, Nanos observation,
+                 Then<Dump> then);
   void amend_finding(const WatchedRun& run, int index, const std::function<void(Finding&)>& change);
   void ask_runtime_then_kill(const WatchedRun& run, Focus focus);
   void kill_after(Nanos delay, RunKey key);

@@ -16,7 +16,8 @@ class RuntimeStacks {
   // The process in focus if it can print them, else the largest with a test that can.
   static const LiveProcess* process_to_ask(const RunState& state, Focus focus);
 
-  explicit RuntimeStacks(const LiveProcess& process) : pid_(process.record.pid), runtime_(&runtime_of(process.program)) {}
+  explicit RuntimeStacks(const LiveProcess& process)
+      : pid_(process.record.pid), runtime_(&runtime_of(process.program)) {}
 
   int signal() const { return runtime_->stack_signal; }
   // Returns whether the process has printed them all.

@@ -23,9 +23,10 @@ void Stalls::on_tick(Nanos now) {
     const Guards& guards = run.settings().guards;
     if (!guards.stall_seconds || run.has_root_ended()) continue;
     const RunState& state = run.state();
-    const Viewer authority = stopper_.authority_over(run, !host.dry_run && host.stall_seconds == guards.stall_seconds);
-    for (const TestId test : clocks_[run.key()].stalled(state.tests().all(), state.timed_tests(), state.seconds_at(now),
-                                                        *guards.stall_seconds)) {
+    const Viewer authority =
+        stopper_.authority_over(run, !host.dry_run && host.stall_seconds == guards.stall_seconds);
+    for (const TestId test : clocks_[run.key()].stalled(state.tests().all(), state.timed_tests(),
+                                                        state.seconds_at(now), *guards.stall_seconds)) {
       stopper_.stop(run, {stall_finding(state.tests()[test].name, *guards.stall_seconds), authority,
                           thread_of_test(state, test), guards.dry_run});
     }

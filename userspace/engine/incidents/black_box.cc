@@ -28,9 +28,14 @@ TestSpan span_of_test(const WatchedRun& run, TestId id, Nanos now) {
 
 }  // namespace
 
-BlackBox::BlackBox(const RunTable& runs, const MemoryWatch& memory, HistoryStore& store, Clock& clock, bool saves_at_once)
-    : runs_(runs), memory_(memory), store_(store), clock_(clock),
-      saved_at_(clock.now() - (saves_at_once ? kSaveInCalm : 0ns)), has_begun_saving_(saves_at_once) {}
+BlackBox::BlackBox(const RunTable& runs, const MemoryWatch& memory, HistoryStore& store, Clock& clock,
+                   bool saves_at_once)
+    : runs_(runs),
+      memory_(memory),
+      store_(store),
+      clock_(clock),
+      saved_at_(clock.now() - (saves_at_once ? kSaveInCalm : 0ns)),
+      has_begun_saving_(saves_at_once) {}
 
 void BlackBox::on_event(const Event& event, const WatchedRun*) {
   if (std::holds_alternative<MemorySampled>(event.what)) buffer_.add(frame_at(event.time));
@@ -69,22 +74,27 @@ void BlackBox::keep(StoredIncident incident) {
 HostFrame BlackBox::frame_at(Nanos now) const {
   const HostMemory& host = memory_.scopes().host();
   const MemorySample& sample = host.sample;
-  HostFrame frame{{to_seconds(now), sample.available_bytes, sample.swap_used_bytes, memory_.scopes().host_pressure()}};
+  HostFrame frame{
+      {to_seconds(now), sample.available_bytes, sample.swap_used_bytes, memory_.scopes().host_pressure()}};
   for (const WatchedRun& run : runs_.all()) {
     const Run& about = run.description();
     frame.shares.push_back({{HolderKind::run, about.command, about.id, run.root_pid(), about.job, about.uid},
-                            run.state().memory_bytes(), run.state().handles()});
+                            run.state().memory_bytes(),
+                            run.state().handles()});
   }
   std::map<std::pair<std::string, std::optional<unsigned>>, Bytes> shared_by_run;
-  for (const Party& party : memory_.shared_memory()) shared_by_run[{party.run.value_or(""), party.uid}] += party.bytes;
+  for (const Party& party : memory_.shared_memory())
+    shared_by_run[{party.run.value_or(""), party.uid}] += party.bytes;
   for (const auto& [run, bytes] : shared_by_run) {
     frame.shares.push_back(
-        {{.kind = HolderKind::process, .label = "tmpfs and segments of run " + run.first, .uid = run.second}, bytes});
+        {{.kind = HolderKind::process, .label = "tmpfs and segments of run " + run.first, .uid = run.second},
+         bytes});
   }
   Bytes others = memory_.holders().bytes_outside_runs();
   for (const Party& party : memory_.holders().largest_outside_runs()) {
     frame.shares.push_back(
-        {{.kind = HolderKind::process, .label = party.command, .pid = party.pid, .uid = party.uid}, party.bytes});
+        {{.kind = HolderKind::process, .label = party.command, .pid = party.pid, .uid = party.uid},
+         party.bytes});
     others -= party.bytes;
   }
   frame.shares.push_back({{.label = "other processes"}, others});

@@ -9,7 +9,8 @@ namespace leakwatch {
 class BlackBox : public Observer {
  public:
   // A job's own agent writes nothing until it has run for a while, or has seen trouble.
-  BlackBox(const RunTable& runs, const MemoryWatch& memory, HistoryStore& store, Clock& clock, bool saves_at_once);
+  BlackBox(const RunTable& runs, const MemoryWatch& memory, HistoryStore& store, Clock& clock,
+           bool saves_at_once);
 
   void on_event(const Event& event, const WatchedRun* run) override;
   void on_tick(Nanos now) override;

@@ -33,7 +33,9 @@ Holding accused_by(const Finding& reason, const WatchedRun& run, const std::vect
     }
   }
   const Run& about = run.description();
-  return {about.id, {.run = about.id, .test = named, .pid = run.root_pid(), .command = about.command, .uid = about.uid}};
+  return {
+      about.id,
+      {.run = about.id, .test = named, .pid = run.root_pid(), .command = about.command, .uid = about.uid}};
 }
 
 }  // namespace
@@ -63,22 +65,28 @@ void Incidents::locate_kill(Nanos time, const MemoryKill& kill) {
   // A census would no longer show the victim, so only the runs are looked at again.
   memory_.observe_runs(clock_.now());
   const HolderLedger& holders = memory_.holders();
-  KillScene scene{time, kill, holders.describe(kill.victim, runs_.find(kill.victim.run)),
-                  holders.describe(kill.actor, runs_.find(kill.actor.run)), holders, memory_.scopes()};
+  KillScene scene{time,
+                  kill,
+                  holders.describe(kill.victim, runs_.find(kill.victim.run)),
+                  holders.describe(kill.actor, runs_.find(kill.actor.run)),
+                  holders,
+                  memory_.scopes()};
   for (const WatchedRun& run : runs_.all()) scene.run_ids[run.key()] = run.description().id;
   if (kill.by_daemon || kills_to_locate_.size() >= kMaxKillsToLocate) return note_kill(scene, {});
 
   if (!kills_to_locate_.try_emplace(kill.victim.pid, std::move(scene)).second) return;
   reader_.read_cgroups_of_kill(kill, holders.cgroups_of(kill.victim), memory_.scopes().host().sample,
                                [this, pid = kill.victim.pid](const std::vector<CgroupAtKill>& above) {
-                                 if (const auto located = kills_to_locate_.extract(pid)) note_kill(located.mapped(), above);
+                                 if (const auto located = kills_to_locate_.extract(pid))
+                                   note_kill(located.mapped(), above);
                                });
 }
 
 void Incidents::note_kill(const KillScene& scene, const std::vector<CgroupAtKill>& above) {
   const Nanos now = clock_.now();
   const MemoryKill& kill = scene.kill;
-  const ScopeStatus status = kill.by_daemon ? scene.scopes.all().front() : scene.scopes.scope_of_kill(kill.victim.run, above);
+  const ScopeStatus status =
+      kill.by_daemon ? scene.scopes.all().front() : scene.scopes.scope_of_kill(kill.victim.run, above);
   Case* found = find_case(status.scope, scene.victim.party.run);
   Case& of = found ? *found : open_case(status, scene.time);
   of.only_guards = false;
@@ -87,10 +95,12 @@ void Incidents::note_kill(const KillScene& scene, const std::vector<CgroupAtKill
   for (const auto& [key, id] : scene.run_ids) {
     if (scene.scopes.contains(status.scope, key)) runs_in_scope.insert(id);
   }
-  std::vector<Holding> holdings = scene.holders.in_scope(status.scope, runs_in_scope, of.open.blame_window(now));
+  std::vector<Holding> holdings =
+      scene.holders.in_scope(status.scope, runs_in_scope, of.open.blame_window(now));
   bring_up_to_date(holdings, scene.victim);
   if (!kill.by_daemon) bring_up_to_date(holdings, scene.actor);
-  if (scene.victim.party.run && runs_in_scope.empty()) holdings.push_back(scene.victim);  // too new to be placed
+  if (scene.victim.party.run && runs_in_scope.empty())
+    holdings.push_back(scene.victim);  // too new to be placed
   of.open.weigh(now, holdings);
 
   Party killed = scene.victim.party;

@@ -54,7 +54,8 @@ void Incidents::on_stop() {
   for (Case& of : cases_) close(of, clock_.now());
 }
 
-std::string Incidents::note_alert(const ScopeStatus& status, const Notice& notice, const std::optional<std::string>& run) {
+std::string Incidents::note_alert(const ScopeStatus& status, const Notice& notice,
+                                  const std::optional<std::string>& run) {
   const Nanos now = status.sample.time;
   Case* found = find_case(status.scope, run);
   Case& of = found ? *found : open_case(status, now);
@@ -73,10 +74,11 @@ void Incidents::note_resolved(const std::string& scope) {
 }
 
 // Trouble belongs to the incident of its scope, or to one that blames the same run.
-Incidents::Case* Incidents::find_case(const std::optional<std::string>& scope, const std::optional<std::string>& run) {
+Incidents::Case* Incidents::find_case(const std::optional<std::string>& scope,
+                                      const std::optional<std::string>& run) {
   const auto found = std::ranges::find_if(cases_, [&](const Case& of) {
-    const bool same_scope =
-        scope && !of.only_guards && (of.open.incident().scope == scope || of.alerting_scopes.contains(*scope));
+    const bool same_scope = scope && !of.only_guards &&
+                            (of.open.incident().scope == scope || of.alerting_scopes.contains(*scope));
     return same_scope || (run && of.open.blames_run(*run));
   });
   return found == cases_.end() ? nullptr : &*found;
@@ -102,7 +104,8 @@ Incidents::Case& Incidents::open_case(const ScopeStatus& status, Nanos now) {
                     .swap_total_bytes = host.swap_total_bytes};
   if (status.scope != kHostScope) incident.limit_bytes = status.sample.capacity_bytes;
   // Only the end of the forecast's window: a server that had finished loading before that is a bystander.
-  const Nanos lead_up = status.forecast.level ? from_seconds(status.forecast.window_seconds / 3) : kLeadUpWithoutForecast;
+  const Nanos lead_up =
+      status.forecast.level ? from_seconds(status.forecast.window_seconds / 3) : kLeadUpWithoutForecast;
   return cases_.emplace_back(Case{OpenIncident(std::move(incident), now, lead_up), epoch});
 }
 
@@ -118,14 +121,15 @@ void Incidents::name_growth(const std::string& incident, const Party& suspect) {
   const LiveProcess* process = run ? run->state().find_process(suspect.pid) : nullptr;
   if (!process) return;
   const std::vector<OriginShare> shares = process->memory.origins();
-  reader_.name_origins(origins_to_name(shares), [this, incident, shares, pid = suspect.pid](const OriginNames& names) {
-    Case* of = find_case_by_id(incident);
-    if (!of || !of->open.incident().stacks.empty()) return;
-    std::vector<Stack> stacks = stacks_of(shares, names);
-    stacks.resize(std::min(stacks.size(), kStacksOfGrowth));
-    for (Stack& stack : stacks) stack.pid = pid;
-    of->open.note_stacks(std::move(stacks));
-  });
+  reader_.name_origins(origins_to_name(shares),
+                       [this, incident, shares, pid = suspect.pid](const OriginNames& names) {
+                         Case* of = find_case_by_id(incident);
+                         if (!of || !of->open.incident().stacks.empty()) return;
+                         std::vector<Stack> stacks = stacks_of(shares, names);
+                         stacks.resize(std::min(stacks.size(), kStacksOfGrowth));
+                         for (Stack& stack : stacks) stack.pid = pid;
+                         of->open.note_stacks(std::move(stacks));
+                       });
 }
 
 void Incidents::read_handles(Case& of, Nanos now) {
@@ -135,7 +139,8 @@ void Incidents::read_handles(Case& of, Nanos now) {
   of.handles_due = now + kHandlesLast;
   culprits.resize(std::min(culprits.size(), kCulpritsWithHandles));
   std::vector<int> pids;
-  std::ranges::transform(culprits, std::back_inserter(pids), [](const Holding& culprit) { return culprit.party.pid; });
+  std::ranges::transform(culprits, std::back_inserter(pids),
+                         [](const Holding& culprit) { return culprit.party.pid; });
   reader_.read_handles(std::move(pids), [this, culprits, id = of.open.incident().id](auto handles) {
     Case* same = find_case_by_id(id);
     if (!same) return;

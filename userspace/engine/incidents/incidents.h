@@ -10,8 +10,14 @@ namespace leakwatch {
 // Opens an incident at an alert, a guard or a kill for memory, and keeps it up to date until it is over.
 class Incidents : public Observer {
  public:
-  Incidents(const RunTable& runs, MemoryWatch& memory, BlackBox& black_box, HostReader& reader, const Clock& clock, Machine& machine)
-      : runs_(runs), memory_(memory), black_box_(black_box), reader_(reader), clock_(clock), machine_(machine) {}
+  Incidents(const RunTable& runs, MemoryWatch& memory, BlackBox& black_box, HostReader& reader,
+            const Clock& clock, Machine& machine)
+      : runs_(runs),
+        memory_(memory),
+        black_box_(black_box),
+        reader_(reader),
+        clock_(clock),
+        machine_(machine) {}
 
   void on_event(const Event& event, const WatchedRun* run) override;
   void on_tick(Nanos now) override;
@@ -20,7 +26,8 @@ class Incidents : public Observer {
   void on_stop() override;
 
   // Returns the incident's id. It stays open until the alert is resolved.
-  std::string note_alert(const ScopeStatus& status, const Notice& notice, const std::optional<std::string>& run);
+  std::string note_alert(const ScopeStatus& status, const Notice& notice,
+                         const std::optional<std::string>& run);
   void note_resolved(const std::string& scope);
 
  private:
@@ -63,7 +70,7 @@ class Incidents : public Observer {
   const Clock& clock_;
   Machine& machine_;
   std::list<Case> cases_;
-  std::set<RunKey> stopped_;                 // open runs whose guard has been noted
+  std::set<RunKey> stopped_;                  // open runs whose guard has been noted
   std::map<int, KillScene> kills_to_locate_;  // by the victim's pid
 };
 

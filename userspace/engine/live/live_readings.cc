@@ -43,8 +43,9 @@ void LiveReadings::read_when_due(Nanos now) {
 
 HostNow LiveReadings::describe_host() const {
   const HostMemory& host = scopes_.host();
-  return {machine_.host_name(), host.sample.capacity_bytes, host.sample.available_bytes, host.swap_total_bytes,
-          host.sample.swap_used_bytes, scopes_.host_pressure(), scopes_.all().front().forecast};
+  return {machine_.host_name(),          host.sample.capacity_bytes,  host.sample.available_bytes,
+          host.swap_total_bytes,         host.sample.swap_used_bytes, scopes_.host_pressure(),
+          scopes_.all().front().forecast};
 }
 
 std::vector<ProcessNow> LiveReadings::processes_outside(const Viewer& viewer) {

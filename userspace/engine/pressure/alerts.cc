@@ -17,7 +17,9 @@ std::string alert_line(const Notice& notice) {
 void Alerts::on_stop() {
   while (!open_.empty()) {
     const auto [key, notice] = *open_.begin();
-    resolve(key, fmt::format("leakwatch has stopped watching {}. Its last word: {}", notice.host, notice.headline), {});
+    resolve(key,
+            fmt::format("leakwatch has stopped watching {}. Its last word: {}", notice.host, notice.headline),
+            {});
   }
 }
 

@@ -10,10 +10,13 @@ constexpr std::size_t kMaxOutsiders = 128;
 constexpr std::size_t kLargestShown = 5;
 constexpr Bytes kMaxTestsHolding = 200;  // a test with less than this part of its run is not told apart
 
-std::string key_of_outsider(const CensusRow& row) { return fmt::format("{}@{} {}", row.pid, row.born_ns, row.program); }
+std::string key_of_outsider(const CensusRow& row) {
+  return fmt::format("{}@{} {}", row.pid, row.born_ns, row.program);
+}
 
 Bytes shared_with_parent(const CensusRow& row, const std::vector<CensusRow>& census) {
-  const auto parent = row.forked_only ? std::ranges::find(census, row.parent_pid, &CensusRow::pid) : census.end();
+  const auto parent =
+      row.forked_only ? std::ranges::find(census, row.parent_pid, &CensusRow::pid) : census.end();
   return parent == census.end() ? 0 : std::min(row.memory_bytes, parent->memory_bytes);
 }
 
@@ -58,7 +61,8 @@ std::vector<Holding> holdings_of_run(const WatchedRun& run) {
     count(std::nullopt, std::max<Bytes>(0, rest));
   }
   std::vector<Holding> holdings;
-  for (const auto& [test, sum] : sums) holdings.emplace_back(holding_in_run(run, test, *sum.where)).party.bytes = sum.bytes;
+  for (const auto& [test, sum] : sums)
+    holdings.emplace_back(holding_in_run(run, test, *sum.where)).party.bytes = sum.bytes;
   return holdings;
 }
 
@@ -88,18 +92,22 @@ HolderLedger::NewProcesses HolderLedger::observe_processes(Nanos now, const std:
     bytes_outside_runs_ -= row->memory_bytes - holdings.back().party.bytes;
   }
 
-  std::ranges::stable_sort(holdings, std::greater{}, [](const Holding& holding) { return holding.party.bytes; });
+  std::ranges::stable_sort(holdings, std::greater{},
+                           [](const Holding& holding) { return holding.party.bytes; });
   largest_.clear();
-  for (std::size_t i = 0; i < std::min(holdings.size(), kLargestShown); ++i) largest_.push_back(holdings[i].party);
+  for (std::size_t i = 0; i < std::min(holdings.size(), kLargestShown); ++i)
+    largest_.push_back(holdings[i].party);
   processes_.observe(now, std::move(holdings));
   return fresh;
 }
 
 void HolderLedger::add_profile(const std::string& key, ProcessProfile profile) {
-  if (const auto known = outsiders_.find(key); known != outsiders_.end()) known->second.profile = std::move(profile);
+  if (const auto known = outsiders_.find(key); known != outsiders_.end())
+    known->second.profile = std::move(profile);
 }
 
-std::vector<Holding> HolderLedger::in_scope(const std::string& scope, const std::set<std::string>& run_ids, Nanos window) const {
+std::vector<Holding> HolderLedger::in_scope(const std::string& scope, const std::set<std::string>& run_ids,
+                                            Nanos window) const {
   std::vector<Holding> holdings = processes_.over(window);
   std::ranges::move(runs_.over(window), std::back_inserter(holdings));
   // The host also has what finished runs left in tmpfs.
@@ -114,13 +122,18 @@ std::vector<Holding> HolderLedger::in_scope(const std::string& scope, const std:
 Holding HolderLedger::describe(const CensusRow& row, const WatchedRun* run) const {
   if (const LiveProcess* process = run ? run->state().find_process(row.pid) : nullptr) {
     const std::vector<TestId> tests = run->state().tests_behind(*process);
-    Holding holding = holding_in_run(*run, tests.size() == 1 ? std::optional(tests.front()) : std::nullopt, *process);
+    Holding holding =
+        holding_in_run(*run, tests.size() == 1 ? std::optional(tests.front()) : std::nullopt, *process);
     holding.party.bytes = process->footprint.bytes();
     return holding;
   }
   Holding holding{key_of_outsider(row),
-                  {.pid = row.pid, .program = row.program, .command = row.program, .title = row.title,
-                   .bytes = row.memory_bytes, .uid = row.uid}};
+                  {.pid = row.pid,
+                   .program = row.program,
+                   .command = row.program,
+                   .title = row.title,
+                   .bytes = row.memory_bytes,
+                   .uid = row.uid}};
   if (const auto found = outsiders_.find(holding.key); found != outsiders_.end()) {
     const auto& [inherited_bytes, profile] = found->second;
     holding.party.bytes = std::max<Bytes>(0, row.memory_bytes - inherited_bytes);

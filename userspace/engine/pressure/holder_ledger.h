@@ -25,7 +25,8 @@ class HolderLedger {
 
   // Each comes with its growth over the window.
   std::vector<Holding> in_runs(Nanos window) const { return runs_.over(window); }
-  std::vector<Holding> in_scope(const std::string& scope, const std::set<std::string>& run_ids, Nanos window) const;
+  std::vector<Holding> in_scope(const std::string& scope, const std::set<std::string>& run_ids,
+                                Nanos window) const;
 
   const std::vector<Party>& largest_outside_runs() const { return largest_; }
   Bytes bytes_outside_runs() const { return bytes_outside_runs_; }

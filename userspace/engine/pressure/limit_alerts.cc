@@ -16,11 +16,12 @@ std::string limit_alert_key(const WatchedRun& run, LimitKind kind) {
 }
 
 // With a process, it is that one's limit on descriptors. Without, it is pids.max.
-Notice notice_of_limit(const WatchedRun& run, const Limit& limit, const LiveProcess* process, AlertLevel level) {
+Notice notice_of_limit(const WatchedRun& run, const Limit& limit, const LiveProcess* process,
+                       AlertLevel level) {
   const Run& about = run.description();
-  const std::string user =
-      process ? fmt::format("{} (pid {}) on {}", base_name(process->record.program), process->record.pid, about.host)
-              : describe_scope(about.host, limit.cgroup);
+  const std::string user = process ? fmt::format("{} (pid {}) on {}", base_name(process->record.program),
+                                                 process->record.pid, about.host)
+                                   : describe_scope(about.host, limit.cgroup);
   Notice notice{.level = level,
                 .trouble = process ? Trouble::handle_limit : Trouble::process_limit,
                 .scope = process ? "run " + about.id : limit.cgroup,
@@ -29,12 +30,15 @@ Notice notice_of_limit(const WatchedRun& run, const Limit& limit, const LiveProc
   const LimitedResource resource = process ? LimitedResource::descriptors : LimitedResource::tasks;
   const auto holders = main_holders(shares_of_limit(run.state(), resource, process), limit);
   for (std::size_t i = 0; i < std::min(holders.size(), kLimitSuspects); ++i) {
-    notice.suspects.push_back(
-        {.run = about.id, .test = holders[i].test, .pid = process ? process->record.pid : run.root_pid(), .uid = about.uid});
+    notice.suspects.push_back({.run = about.id,
+                               .test = holders[i].test,
+                               .pid = process ? process->record.pid : run.root_pid(),
+                               .uid = about.uid});
   }
   // Even with no test to name, the alert is this run's and nobody else's to see.
   if (holders.empty())
-    notice.suspects.push_back({.run = about.id, .pid = run.root_pid(), .command = about.command, .uid = about.uid});
+    notice.suspects.push_back(
+        {.run = about.id, .pid = run.root_pid(), .command = about.command, .uid = about.uid});
   notice.message = alert_message(notice.headline, describe_holders(holders), about.job);
   return notice;
 }
@@ -54,14 +58,16 @@ void LimitAlerts::on_event(const Event& event, const WatchedRun* run) {
 void LimitAlerts::read_limit(const WatchedRun& run, LimitedResource resource, int pid) {
   RunLimits& limits = limits_[run.key()];
   if (!limits.being_read.insert(resource).second) return;
-  if (resource == LimitedResource::tasks && limits.pids_max && std::ranges::count(run.refused_calls().without_limit(), resource) > 0)
+  if (resource == LimitedResource::tasks && limits.pids_max &&
+      std::ranges::count(run.refused_calls().without_limit(), resource) > 0)
     runs_.publish(run, LimitRead{resource, *limits.pids_max});
-  reader_.read_limit(resource, {pid, run.root_pid()}, [this, key = run.key(), resource](const std::optional<Limit>& limit) {
-    const WatchedRun* still_open = runs_.find(key);
-    if (!still_open) return;
-    limits_[key].being_read.erase(resource);
-    if (limit) note_limit(*still_open, resource, *limit);
-  });
+  reader_.read_limit(resource, {pid, run.root_pid()},
+                     [this, key = run.key(), resource](const std::optional<Limit>& limit) {
+                       const WatchedRun* still_open = runs_.find(key);
+                       if (!still_open) return;
+                       limits_[key].being_read.erase(resource);
+                       if (limit) note_limit(*still_open, resource, *limit);
+                     });
 }
 
 void LimitAlerts::note_limit(const WatchedRun& run, LimitedResource resource, Limit limit) {
@@ -79,7 +85,8 @@ void LimitAlerts::on_run_ending(const WatchedRun& run) {
   limits_.erase(run.key());
   for (const LimitKind kind : {LimitKind::descriptors, LimitKind::pids_max}) {
     alerts_.resolve(limit_alert_key(run, kind),
-                    fmt::format("run {}, which was near {}, has ended", run.description().id, name_of(kind)), {});
+                    fmt::format("run {}, which was near {}, has ended", run.description().id, name_of(kind)),
+                    {});
   }
 }
 
@@ -110,12 +117,15 @@ void LimitAlerts::read_pids_max(Nanos now) {
   });
 }
 
-void LimitAlerts::follow(const WatchedRun& run, Episode& episode, const Limit& limit, const LiveProcess* process, Nanos now) {
-  const EpisodeChange change = episode.update(now, settings_.alerts.enabled ? limit_level(limit) : std::nullopt, true);
+void LimitAlerts::follow(const WatchedRun& run, Episode& episode, const Limit& limit,
+                         const LiveProcess* process, Nanos now) {
+  const EpisodeChange change =
+      episode.update(now, settings_.alerts.enabled ? limit_level(limit) : std::nullopt, true);
   if (change == EpisodeChange::none) return;
   const std::string key = limit_alert_key(run, limit.kind);
   if (change == EpisodeChange::resolved) {
-    alerts_.resolve(key, fmt::format("run {} is no longer near {}", run.description().id, name_of(limit.kind)), {&run});
+    alerts_.resolve(
+        key, fmt::format("run {} is no longer near {}", run.description().id, name_of(limit.kind)), {&run});
   } else {
     alerts_.announce(key, notice_of_limit(run, limit, process, *episode.level()), {&run});
   }

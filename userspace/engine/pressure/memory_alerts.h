@@ -10,9 +10,15 @@ namespace leakwatch {
 // Turns each scope's forecast into one alert for each episode, which names who is behind it.
 class MemoryAlerts : public Observer {
  public:
-  MemoryAlerts(const RunTable& runs, MemoryWatch& memory, Incidents& incidents, Alerts& alerts, RunStopper& stopper,
-               const Machine& machine, const HostSettings& settings)
-      : runs_(runs), memory_(memory), incidents_(incidents), alerts_(alerts), stopper_(stopper), machine_(machine), settings_(settings) {}
+  MemoryAlerts(const RunTable& runs, MemoryWatch& memory, Incidents& incidents, Alerts& alerts,
+               RunStopper& stopper, const Machine& machine, const HostSettings& settings)
+      : runs_(runs),
+        memory_(memory),
+        incidents_(incidents),
+        alerts_(alerts),
+        stopper_(stopper),
+        machine_(machine),
+        settings_(settings) {}
 
   void on_event(const Event& event, const WatchedRun* run) override;
 

@@ -8,7 +8,8 @@ namespace {
 constexpr Bytes kCapacityPerBrink = 20;
 
 bool is_short_of_memory(const ScopeStatus& status) {
-  return status.forecast.level || status.sample.available_bytes < status.sample.capacity_bytes / kCapacityPerBrink;
+  return status.forecast.level ||
+         status.sample.available_bytes < status.sample.capacity_bytes / kCapacityPerBrink;
 }
 
 }  // namespace
@@ -29,7 +30,8 @@ void MemoryScopes::update_cgroups(const std::vector<CgroupSample>& cgroups) {
     WatchedCgroup& group = cgroups_[path] = std::move(known[path]);
     group.runs = runs;
     statuses_.push_back({path, sample, group.forecaster.update(sample)});
-    const Bytes swapped = sample.swapped_out_bytes - std::exchange(group.swapped_out_bytes, sample.swapped_out_bytes);
+    const Bytes swapped =
+        sample.swapped_out_bytes - std::exchange(group.swapped_out_bytes, sample.swapped_out_bytes);
     if (is_under_reclaim(sample)) swapped_at_a_limit = std::max(swapped_at_a_limit, swapped);
   }
   swapped_at_limits_ += swapped_at_a_limit;
@@ -53,7 +55,8 @@ bool MemoryScopes::is_restless() const {
 // A scope that was seen to be short is the one. Failing that, a limit is likelier than the whole host.
 ScopeStatus MemoryScopes::scope_of_kill(RunKey victims_run, const std::vector<CgroupAtKill>& above) const {
   for (const ScopeStatus& status : std::span(statuses_).subspan(1)) {
-    const bool holds_victim = std::ranges::count(above, status.scope, &CgroupAtKill::path) > 0 || contains(status.scope, victims_run);
+    const bool holds_victim = std::ranges::count(above, status.scope, &CgroupAtKill::path) > 0 ||
+                              contains(status.scope, victims_run);
     if (holds_victim && is_short_of_memory(status)) return status;
   }
   if (is_short_of_memory(statuses_.front())) return statuses_.front();

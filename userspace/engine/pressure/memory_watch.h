@@ -11,7 +11,8 @@ namespace leakwatch {
 // the same sample.
 class MemoryWatch : public Observer {
  public:
-  MemoryWatch(const RunTable& runs, Census& census, HostReader& reader) : runs_(runs), census_(census), reader_(reader) {}
+  MemoryWatch(const RunTable& runs, Census& census, HostReader& reader)
+      : runs_(runs), census_(census), reader_(reader) {}
 
   void on_event(const Event& event, const WatchedRun* run) override;
   bool is_busy() const override { return scopes_.is_restless(); }

@@ -9,7 +9,7 @@ namespace leakwatch {
 struct RunEvidence {
   Facts facts;
   RunSettings settings;
-  std::vector<Finding> live_findings;    // made while the run went on
+  std::vector<Finding> live_findings;     // made while the run went on
   std::set<std::string> used_allowances;  // by an earlier agent's findings
 };
 

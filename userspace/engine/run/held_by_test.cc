@@ -44,7 +44,8 @@ std::map<TestId, std::int64_t> handles_by_test(const RunState& run, const LivePr
   return held;
 }
 
-std::vector<LimitShare> shares_of_limit(const RunState& run, LimitedResource resource, const LiveProcess* process) {
+std::vector<LimitShare> shares_of_limit(const RunState& run, LimitedResource resource,
+                                        const LiveProcess* process) {
   CountByTest counts;
   for (const auto& [pid, each] : run.processes()) {
     switch (resource) {

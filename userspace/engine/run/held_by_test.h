@@ -10,6 +10,7 @@ namespace leakwatch {
 std::map<TestId, std::int64_t> handles_by_test(const RunState& run, const LiveProcess& process);
 
 // Of the things that a limit counts. A descriptor limit is one process's own, and `process` is that one.
-std::vector<LimitShare> shares_of_limit(const RunState& run, LimitedResource resource, const LiveProcess* process);
+std::vector<LimitShare> shares_of_limit(const RunState& run, LimitedResource resource,
+                                        const LiveProcess* process);
 
 }  // namespace leakwatch

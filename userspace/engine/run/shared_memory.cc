@@ -26,10 +26,10 @@ void add_shared_memory_left(Facts& facts, const RunState& state, std::vector<Sha
     const Owner owner = owners[{object.device, object.id}];
     if (owner.is_phase()) continue;
     facts.leftovers.push_back({.kind = FindingKind::tmpfs,
-                              .blame = {.tests = state.tests().tests_of(owner)},
-                              .type = object.path.empty() ? "System V segment" : "tmpfs file",
-                              .target = object.path,
-                              .bytes = object.bytes});
+                               .blame = {.tests = state.tests().tests_of(owner)},
+                               .type = object.path.empty() ? "System V segment" : "tmpfs file",
+                               .target = object.path,
+                               .bytes = object.bytes});
   }
 
   std::erase_if(left, [](const SharedMemory& object) { return object.bytes < kLeastSharedMemoryListed; });

@@ -60,7 +60,8 @@ void WatchedRun::on(const Event&, const EarlierTests& batch) {
 
 void WatchedRun::on(const Event&, const GuardReported& reported) {
   if (reported.index == std::ssize(guard_findings_)) guard_findings_.emplace_back();
-  if (reported.index >= 0 && reported.index < std::ssize(guard_findings_)) guard_findings_[reported.index] = reported.finding;
+  if (reported.index >= 0 && reported.index < std::ssize(guard_findings_))
+    guard_findings_[reported.index] = reported.finding;
 }
 
 void WatchedRun::on(const Event& event, const RunEnded& ended) {
@@ -88,7 +89,8 @@ void WatchedRun::mark_killed(std::vector<Process>& processes) const {
 }
 
 RunEvidence WatchedRun::evidence(Nanos now) const {
-  RunEvidence evidence{state_.facts(ended_at_ ? root_ended_at_.value_or(*ended_at_) : now), settings_, guard_findings_};
+  RunEvidence evidence{state_.facts(ended_at_ ? root_ended_at_.value_or(*ended_at_) : now), settings_,
+                       guard_findings_};
   Report& report = evidence.facts.report;
   report.run.live = !ended_at_;
   for (const auto& [cause, count] : losses_) report.run.losses[cause] += count;

@@ -40,10 +40,11 @@ void SharedPages::measure_now(const WatchedRun& run, std::function<void()> then)
 void SharedPages::measure(std::vector<Subject> due, std::function<void()> then) {
   std::vector<int> pids;
   std::ranges::transform(due, std::back_inserter(pids), &Subject::pid);
-  reader_.measure_sharing(std::move(pids), [this, due = std::move(due), then = std::move(then)](const auto& measured) {
-    publish(due, measured);
-    then();
-  });
+  reader_.measure_sharing(std::move(pids),
+                          [this, due = std::move(due), then = std::move(then)](const auto& measured) {
+                            publish(due, measured);
+                            then();
+                          });
 }
 
 void SharedPages::publish(std::vector<Subject> subjects, const HostReader::ByPid<SharingMeasured>& measured) {

@@ -24,7 +24,8 @@ void UsageSampler::end_vanished(const WatchedRun& run, Nanos now) {
   }
   runs_.drain();  // their exits may only be late
   for (const int pid : vanished) {
-    if (run.state().find_process(pid)) runs_.publish({now, run.key(), pid, pid, Exited{.ending = {EndingKind::exited}}});
+    if (run.state().find_process(pid))
+      runs_.publish({now, run.key(), pid, pid, Exited{.ending = {EndingKind::exited}}});
   }
 }
 
