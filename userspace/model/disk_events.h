@@ -10,9 +10,11 @@ namespace leakwatch {
 
 // Paths are raw bytes, as the process's mount namespace has them. Devices are as the kernel numbers them.
 struct FileCreated {
+  enum class By { open, mkdir, rename };
+
   std::string path;
-  bool is_folder = false;
-  std::uint32_t device = 0;  // 0 for a folder, as is the inode
+  By by = By::open;
+  std::uint32_t device = 0;  // only open tells this and the inode
   std::uint64_t inode = 0;
   std::uint32_t mount_namespace = 0;
 };
