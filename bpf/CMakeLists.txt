@@ -1,5 +1,23 @@
 find_program(BPF_CLANG NAMES clang-14 clang REQUIRED)
-find_program(BPFTOOL bpftool HINTS /usr/sbin REQUIRED)
+
+# Ubuntu's /usr/sbin/bpftool is a wrapper, which fails without the tools of the running kernel. Those of any will do.
+function(leakwatch_check_bpftool works candidate)
+  execute_process(COMMAND ${candidate} version RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${works} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+file(GLOB kernel_tools /usr/lib/linux-tools/* /usr/lib/linux-tools-*)
+find_program(BPFTOOL bpftool HINTS /usr/sbin ${kernel_tools} VALIDATOR leakwatch_check_bpftool REQUIRED)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(architecture x86)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(architecture arm64)
+else()
+  message(FATAL_ERROR "leakwatch runs on x86_64 and aarch64, not on ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
 set(LEAKWATCH_BTF /sys/kernel/btf/vmlinux CACHE FILEPATH "BTF of any kernel from 6.1 on, to generate vmlinux.h from")
 
 add_custom_command(OUTPUT vmlinux.h
@@ -9,7 +27,7 @@ add_custom_command(OUTPUT vmlinux.h
 # Linking with bpftool drops the DWARF and keeps the BTF. Newer kernels' types need -fms-extensions.
 file(GLOB sources CONFIGURE_DEPENDS *.c *.h)
 add_custom_command(OUTPUT probes.skel.h
-  COMMAND ${BPF_CLANG} -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -O2 -g -Wall -Werror
+  COMMAND ${BPF_CLANG} -target bpf -mcpu=v3 -D__TARGET_ARCH_${architecture} -O2 -g -Wall -Werror
           -fms-extensions -Wno-microsoft-anon-tag -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -I.
           -c ${CMAKE_CURRENT_SOURCE_DIR}/probes.bpf.c -o probes.full.o
   COMMAND ${BPFTOOL} gen object probes.o probes.full.o

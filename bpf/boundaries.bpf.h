@@ -119,7 +119,9 @@ static __always_inline void after_access(struct watched_process* process, const 
 
 // One program serves setenv and unsetenv, told apart by the cookie that each was attached with.
 SEC("uprobe")
-int BPF_KPROBE(libc_environment, const char* name, const char* value) {
+int libc_environment(struct pt_regs* ctx) {
+  const char* name = (void*)function_argument(ctx, 0);
+  const char* value = (void*)function_argument(ctx, 1);
   char variable[sizeof PYTEST_VARIABLE];
   if (bpf_probe_read_user(variable, sizeof variable, name) ||
       bpf_strncmp(variable, sizeof variable, PYTEST_VARIABLE)) {

@@ -62,7 +62,7 @@ int BPF_PROG(hot_program_mapped, struct task_struct* task) {
   if (!process || !scratch) return 0;
   bpf_map_delete_elem(&pythons, &process->pid);
   struct thread_scratch* state = scratch;
-  const __u64 entry = ((struct pt_regs*)bpf_task_pt_regs(task))->ip;
+  const __u64 entry = unwinding_registers(user_registers(task)).instruction;
   // In an overlay, a mapping has the layer's file, whose path the process cannot see.
   if (bpf_find_vma(task, task->mm->start_code, note_code_range, &state, 0) == 0) {
     send_code_mapping((__u64)BPF_CORE_READ(task, mm, exe_file));
@@ -73,15 +73,15 @@ int BPF_PROG(hot_program_mapped, struct task_struct* task) {
 }
 
 static __always_inline void after_mmap_of_code(struct pt_regs* regs, __u64 start) {
-  if (!(regs->dx & MAY_EXECUTE) || (regs->r10 & MAP_WITHOUT_FILE)) return;
+  if (!(call_argument(regs, 2) & MAY_EXECUTE) || (call_argument(regs, 3) & MAP_WITHOUT_FILE)) return;
   struct thread_scratch* scratch = own_scratch();
   if (!scratch) return;
   const __u64 page_mask = (1 << page_shift) - 1;
   scratch->code.start = start;
-  scratch->code.end = (start + regs->si + page_mask) & ~page_mask;
-  scratch->code.offset = regs->r9;
+  scratch->code.end = (start + call_argument(regs, 1) + page_mask) & ~page_mask;
+  scratch->code.offset = call_argument(regs, 5);
   struct file** files = BPF_CORE_READ((struct task_struct*)bpf_get_current_task(), files, fdt, fd);
   __u64 file = 0;
-  bpf_probe_read_kernel(&file, sizeof file, files + (__u32)regs->r8);
+  bpf_probe_read_kernel(&file, sizeof file, files + (__u32)call_argument(regs, 4));
   send_code_mapping(file);
 }

@@ -4,7 +4,8 @@
 #include "sched.bpf.h"
 #include "walks.bpf.h"
 
-enum { SIGNAL_TERMINATE = 15, GROUP_IS_EXITING = 0x4, LARGEST_PID = 1 << 22 };
+enum { SIGNAL_TERMINATE = 15, GROUP_IS_EXITING = 0x4, LARGEST_PID = 1 << 22, KILLS_REMEMBERED = 256 };
+enum { NO_INFO_FROM_USER, NO_INFO_FROM_KERNEL };  // in place of a signal's kernel_siginfo
 
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct* task) {
@@ -40,11 +41,7 @@ VERIFIED_ONCE int report_memory_kill(__u64 victim_address, __u32 by_daemon) {
   if (!record) return count_loss(0, LW_LOSS_RING_FULL);
   __builtin_memset(record, 0, sizeof *record);
   struct task_struct* actor = (void*)bpf_get_current_task();
-  if (victim_address < LARGEST_PID) {
-    record->victim.pid = victim_address;
-  } else {
-    fill_census_row((void*)victim_address, &record->victim);
-  }
+  fill_census_row((void*)victim_address, &record->victim);
   fill_census_row(actor, &record->actor);
   record->header =
       (struct lw_header){bpf_ktime_get_ns(), LW_MEMORY_KILL, record->victim.run, record->victim.pid};
@@ -53,15 +50,21 @@ VERIFIED_ONCE int report_memory_kill(__u64 victim_address, __u32 by_daemon) {
   return 0;
 }
 
-// Its argument is the task; or on kernels before 6.9 without the backport, a pid.
+// The tasks that the kernel itself last sent SIGKILL to, by thread id. The OOM killer does that just before
+// it marks its victim. It also marks a task that is leaving anyway, to let it have the memory for that.
+__u64 killed_by_kernel[KILLS_REMEMBERED];
+
+// Its argument is the task; or on kernels before 6.9 without the backport, only its thread id.
 SEC("tp_btf/mark_victim")
 int on_oom_kill(__u64* arguments) {
-  __u64 victim = 0;
-  bpf_probe_read_kernel(&victim, sizeof victim, arguments);
-  // The kernel also marks a task that is leaving by itself, to let it have the memory for that.
-  const bool killed = victim < LARGEST_PID ||
-                      BPF_CORE_READ((struct task_struct*)victim, signal, group_exit_code) == SIGNAL_KILL;
-  if (killed) report_memory_kill(victim, false);
+  __u64 marked = 0;
+  bpf_probe_read_kernel(&marked, sizeof marked, arguments);
+  const __u32 tid = marked < LARGEST_PID ? marked : BPF_CORE_READ((struct task_struct*)marked, pid);
+  __u64* killed = &killed_by_kernel[tid % KILLS_REMEMBERED];
+  const __u64 victim = *killed;
+  if (!victim || BPF_CORE_READ((struct task_struct*)victim, pid) != tid) return 0;
+  *killed = 0;
+  report_memory_kill(victim, false);
   return 0;
 }
 
@@ -73,7 +76,6 @@ static __always_inline bool is_oom_daemon(void) {
 }
 
 static __always_inline bool sent_by_a_process(struct kernel_siginfo* info) {
-  enum { NO_INFO_FROM_USER, NO_INFO_FROM_KERNEL };
   const __u64 address = address_of(info);
   if (address <= NO_INFO_FROM_KERNEL) return address == NO_INFO_FROM_USER;
   const int code = BPF_CORE_READ(info, si_code);
@@ -83,6 +85,8 @@ static __always_inline bool sent_by_a_process(struct kernel_siginfo* info) {
 
 SEC("tp_btf/signal_generate")
 int BPF_PROG(on_signal, int signal, struct kernel_siginfo* info, struct task_struct* target) {
+  if (signal == SIGNAL_KILL && address_of(info) == NO_INFO_FROM_KERNEL)
+    killed_by_kernel[(__u32)target->pid % KILLS_REMEMBERED] = address_of(target);
   const bool from_process = sent_by_a_process(info);
   if (from_process && (signal == SIGNAL_KILL || signal == SIGNAL_TERMINATE) && is_oom_daemon()) {
     report_memory_kill(address_of(target), true);

@@ -3,6 +3,7 @@
 // is believed only where it agrees with the kernel's own record of the heap.
 #pragma once
 
+#include "architecture.bpf.h"
 #include "ring.bpf.h"
 
 // Offsets in struct malloc_state and struct malloc_chunk, from glibc 2.27 to 2.42.
@@ -70,11 +71,12 @@ struct arena_search {
   __u64 found;
 };
 
-// The main thread has a pointer to the main arena among its thread-local variables, which lie below its
+// The main thread has a pointer to the main arena among its thread-local variables, which lie beside its
 // thread pointer. That arena's top chunk ends at the program break.
 static long find_main_arena(__u32 index, struct arena_search* search) {
   __u64 arena = 0;
-  if (bpf_probe_read_user(&arena, sizeof arena, (void*)(search->from - (index + 1) * sizeof arena))) return 1;
+  const __u64 variable = search->from + TLS_DIRECTION * (index + 1L) * sizeof arena;
+  if (bpf_probe_read_user(&arena, sizeof arena, (void*)variable)) return 1;
   const __u64 top = arena && arena % sizeof arena == 0 ? user_word(arena + ARENA_TOP) : 0;
   if (top < search->heap_start || top >= search->heap_end) return 0;
   const __u64 end = top + (user_word(top + sizeof top) & ~(__u64)CHUNK_FLAGS);
@@ -103,7 +105,7 @@ static long find_parameters(__u32 index, struct arena_search* search) {
 }
 
 static __always_inline void find_malloc_heap(struct task_struct* task, struct malloc_watch* heap) {
-  struct arena_search search = {BPF_CORE_READ(task, group_leader, thread.fsbase),
+  struct arena_search search = {thread_pointer_of(BPF_CORE_READ(task, group_leader)),
                                 BPF_CORE_READ(task, mm, start_brk), BPF_CORE_READ(task, mm, brk)};
   if (search.heap_start == search.heap_end || heap->searches >= MAX_HEAP_SEARCHES) return;
   heap->searches++;

@@ -14,29 +14,37 @@ static __always_inline __s64 memory_step_bytes(__s64 bytes) {
 }
 
 static __always_inline __u8 call_of(struct pt_regs* regs) {
-  const __u64 number = regs->orig_ax;  // -1 in a fault
+  const __u64 number = call_number(regs);  // -1 in a fault
   return number < LW_MAX_SYSCALL ? calls[number] : LW_CALL_IGNORED;
 }
 
 static __always_inline bool is_in_memory_call(struct task_struct* task) {
-  const __u8 call = call_of((void*)bpf_task_pt_regs(task));
+  const __u8 call = call_of(user_registers(task));
   return call >= LW_CALL_MMAP && call <= LW_CALL_BRK;
 }
 
 // rss_stat tells how much but not where, so the address is noted on the way in.
-SEC("tp_btf/page_fault_user")
-int BPF_PROG(hot_page_fault, unsigned long address) {
+static __always_inline int note_fault(__u64 address) {
   struct watched_thread* thread = find_thread(bpf_get_current_task_btf());
   if (thread) thread->fault_address = address;
   return 0;
 }
 
+#ifdef __TARGET_ARCH_x86
+SEC("tp_btf/page_fault_user")
+int BPF_PROG(hot_page_fault, unsigned long address) { return note_fault(address); }
+#else
+// There is no such tracepoint, so the agent attaches this to each CPU's count of faults.
+SEC("perf_event")
+int hot_page_fault(struct bpf_perf_event_data* event) { return note_fault(event->addr); }
+#endif
+
 static __always_inline __u64 address_being_filled(struct task_struct* task, struct watched_process* process,
                                                   struct watched_thread* thread) {
-  struct pt_regs* regs = (void*)bpf_task_pt_regs(task);
+  struct pt_regs* regs = user_registers(task);
   switch (call_of(regs)) {
-    case LW_CALL_RECEIVE: return regs->si;
-    case LW_CALL_MADVISE: return regs->di;
+    case LW_CALL_RECEIVE: return call_argument(regs, 1);
+    case LW_CALL_MADVISE: return call_argument(regs, 0);
     case LW_CALL_MMAP: process->has_unplaced_samples = true; return 0;
   }
   return thread->fault_address;
@@ -76,8 +84,8 @@ static __always_inline void cancel_growth(struct task_struct* task, struct watch
 
 // Shared memory that a process comes to map may be another's, and counted already.
 static __always_inline bool is_fresh_memory(struct task_struct* task, int kind) {
-  struct pt_regs* regs = (void*)bpf_task_pt_regs(task);
-  return kind != RSS_SHMEM || (call_of(regs) == LW_CALL_MMAP && (regs->r10 & MAP_WITHOUT_FILE));
+  struct pt_regs* regs = user_registers(task);
+  return kind != RSS_SHMEM || (call_of(regs) == LW_CALL_MMAP && (call_argument(regs, 3) & MAP_WITHOUT_FILE));
 }
 
 // Unlike a fault hook, this also sees read() into fresh pages, MAP_POPULATE and huge pages.
@@ -137,19 +145,21 @@ static __always_inline void report_release(struct watched_process* process, __u6
 static __always_inline void after_memory_call(struct watched_process* process, __u8 call,
                                               struct pt_regs* regs, __u64 result) {
   switch (call) {
-    case LW_CALL_MUNMAP: report_release(process, regs->di, regs->si); break;
-    case LW_CALL_MREMAP: report_remap(process, regs->di, regs->si, result, regs->dx); break;
+    case LW_CALL_MUNMAP: report_release(process, call_argument(regs, 0), call_argument(regs, 1)); break;
+    case LW_CALL_MREMAP:
+      report_remap(process, call_argument(regs, 0), call_argument(regs, 1), result, call_argument(regs, 2));
+      break;
     case LW_CALL_MADVISE:
-      if (regs->dx == ADVICE_DONTNEED || regs->dx == ADVICE_REMOVE)
-        report_release(process, regs->di, regs->si);
+      if (call_argument(regs, 2) == ADVICE_DONTNEED || call_argument(regs, 2) == ADVICE_REMOVE)
+        report_release(process, call_argument(regs, 0), call_argument(regs, 1));
       break;
     case LW_CALL_BRK:
       if (result < process->brk) report_release(process, result, process->brk - result);
       process->brk = result;
       break;
     case LW_CALL_MMAP:
-      if (regs->r10 & MAP_AT_FIXED) report_release(process, result, regs->si);
-      if (process->has_unplaced_samples) report_remap(process, 0, 0, result, regs->si);
+      if (call_argument(regs, 3) & MAP_AT_FIXED) report_release(process, result, call_argument(regs, 1));
+      if (process->has_unplaced_samples) report_remap(process, 0, 0, result, call_argument(regs, 1));
       process->has_unplaced_samples = false;
       after_mmap_of_code(regs, result);
       break;

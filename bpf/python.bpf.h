@@ -1,6 +1,7 @@
 // Walks the current thread's CPython frames, by a layout that the agent has found for its process.
 #pragma once
 
+#include "architecture.bpf.h"
 #include "ring.bpf.h"
 #include "stack_records.h"
 
@@ -77,7 +78,8 @@ struct python_walk {
 };
 
 static long seek_own_thread(__u32 round, struct python_walk* walk) {
-  if (!walk->cursor || user_word(walk->cursor + walk->layout->thread_id) == walk->thread_pointer) return 1;
+  if (!walk->cursor) return 1;
+  if (walk->thread_pointer - user_word(walk->cursor + walk->layout->thread_id) <= MAX_PTHREAD_GAP) return 1;
   walk->cursor = user_word(walk->cursor + PYTHON_THREAD_NEXT);
   return 0;
 }
@@ -114,7 +116,7 @@ static __always_inline void take_python_frames(struct watched_process* process, 
   struct task_struct* task = bpf_get_current_task_btf();
   const __u64 interpreter = user_word(layout->runtime_address + layout->runtime_interpreters);
   struct python_walk walk = {layout, stack, user_word(interpreter + layout->interpreter_threads),
-                             task->thread.fsbase,
+                             thread_pointer_of(task),
                              mix(mix(process->run, task->group_leader->start_time), task->self_exec_id)};
   if (bpf_loop(MAX_PYTHON_THREADS, seek_own_thread, &walk, 0) == MAX_PYTHON_THREADS || !walk.cursor) return;
 

@@ -2,6 +2,7 @@
 // that wakes by its own clock.
 #pragma once
 
+#include "architecture.bpf.h"
 #include "ring.bpf.h"
 
 // Adds what a running thread has used since last time to its process.
@@ -70,7 +71,8 @@ static __always_inline void after_wait(__u8 call, struct pt_regs* regs, long res
   if (!process || !process->boundary_ns || process->boundary_tid == thread->tid) return;
 
   const bool was_idle = thread->woken_ns > slept_ns + IDLE_NS;
-  const bool may_be_the_gil = call == LW_CALL_FUTEX && regs->r10 && !was_idle;  // r10 is the timeout
+  const bool has_timeout = call == LW_CALL_FUTEX && call_argument(regs, 3);
+  const bool may_be_the_gil = has_timeout && !was_idle;
   if (may_be_the_gil) return;
 
   const bool timed_out =

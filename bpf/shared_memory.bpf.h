@@ -1,6 +1,7 @@
 // Notes memory that can outlive every process: files created in tmpfs, and System V segments.
 #pragma once
 
+#include "architecture.bpf.h"
 #include "describe.bpf.h"
 
 enum { OPEN_CREATES = 0100, SEGMENT_CREATES = 01000, TMPFS = 0x01021994 };
@@ -18,7 +19,7 @@ static __always_inline void after_create(struct watched_process* process, __u32 
 }
 
 static __always_inline void after_shmget(struct watched_process* process, struct pt_regs* regs, long id) {
-  const bool private_key = (int)regs->di == 0;
-  if (private_key || (regs->dx & SEGMENT_CREATES))
+  const bool private_key = (int)call_argument(regs, 0) == 0;
+  if (private_key || (call_argument(regs, 2) & SEGMENT_CREATES))
     submit_number(LW_SHARED_SEGMENT, process, current_tid(), id);
 }

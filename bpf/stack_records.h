@@ -25,14 +25,20 @@ struct lw_python_frame {
   __s64 offset;  // in bytes, into its instructions
 };
 
+// Enough to unwind a stack from a system call or a fault.
+struct lw_registers {
+  __u64 instruction, stack, frame;
+  __u64 extra;  // rbx on x86-64, and the link register on arm64
+};
+
 // LW_STACK. It comes just before the record that it explains, and may be missing.
 struct lw_stack {
   struct lw_header header;
   __s32 fd;
   __u32 python_depth;
-  __u64 rip, rsp, rbp, rbx;
+  struct lw_registers registers;
   struct lw_python_frame python[LW_PYTHON_FRAMES];
-  char native[LW_STACK_BYTES];  // from rsp up, as far as it could be read
+  char native[LW_STACK_BYTES];  // from the stack pointer up, as far as it could be read
 };
 
 // LW_PYTHON_CODE: a code object, the first time that a process's stack has it.

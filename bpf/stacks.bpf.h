@@ -44,7 +44,7 @@ static __always_inline struct stack_slot* slot_for(__u32 tgid, int fd) {
 static long copy_stack_piece(__u32 round, struct stack_slot** state) {
   struct stack_slot* slot = *state;
   __u64 filled = slot->native_bytes;
-  const __u64 from = slot->stack.rsp + filled;
+  const __u64 from = slot->stack.registers.stack + filled;
   const __u64 bytes = STACK_PIECE_BYTES - from % STACK_PIECE_BYTES;
   barrier_var(filled);
   if (filled > LW_STACK_BYTES - STACK_PIECE_BYTES) return 1;
@@ -57,13 +57,9 @@ VERIFIED_ONCE int take_stack(int fd) {
   struct watched_process* process = find_process(current_tgid());
   struct stack_slot* slot = slot_for(current_tgid(), fd);
   if (!process || !slot || __sync_lock_test_and_set(&slot->busy, 1)) return 0;
-  struct pt_regs* regs = (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
   slot->owner = slot_owner(current_tgid(), fd);
   slot->stack.fd = fd;
-  slot->stack.rip = regs->ip;
-  slot->stack.rsp = regs->sp;
-  slot->stack.rbp = regs->bp;
-  slot->stack.rbx = regs->bx;
+  slot->stack.registers = unwinding_registers(user_registers(bpf_get_current_task_btf()));
   slot->native_bytes = 0;
   struct stack_slot* state = slot;
   bpf_loop(LW_STACK_BYTES / STACK_PIECE_BYTES, copy_stack_piece, &state, 0);

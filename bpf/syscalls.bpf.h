@@ -9,7 +9,7 @@
 #include "test_threads.bpf.h"
 
 enum { ERROR_TRY_AGAIN = 11, ERROR_FILE_TABLE_FULL = 23, ERROR_TOO_MANY_FILES = 24, ERROR_NO_SPACE = 28 };
-enum { FCNTL_DUP = 0, FCNTL_DUP_CLOEXEC = 1030, CODE_SEGMENT_64_BIT = 0x33 };
+enum { FCNTL_DUP = 0, FCNTL_DUP_CLOEXEC = 1030 };
 
 #define LIMIT_REPEAT_NS 1000000000
 
@@ -49,15 +49,17 @@ static __always_inline bool after_success(struct watched_process* process, __u8 
   switch (call) {
     case LW_CALL_OPEN:
     case LW_CALL_OPEN_AT:
-      if ((call == LW_CALL_OPEN ? regs->si : regs->dx) & OPEN_CREATES) after_create(process, result);
+      if ((call == LW_CALL_OPEN ? call_argument(regs, 1) : call_argument(regs, 2)) & OPEN_CREATES)
+        after_create(process, result);
       return true;
     case LW_CALL_NEW_FD:
     case LW_CALL_INOTIFY_INIT: return true;
-    case LW_CALL_FCNTL: return (int)regs->si == FCNTL_DUP || (int)regs->si == FCNTL_DUP_CLOEXEC;
+    case LW_CALL_FCNTL:
+      return (int)call_argument(regs, 1) == FCNTL_DUP || (int)call_argument(regs, 1) == FCNTL_DUP_CLOEXEC;
     case LW_CALL_DUP_ONTO: return !note_redirect(process, result);
-    case LW_CALL_PIPE: note_open_pair(regs->di); break;
-    case LW_CALL_SOCKET_PAIR: note_open_pair(regs->r10); break;
-    case LW_CALL_CLOSE: note_close(process, regs->di); break;
+    case LW_CALL_PIPE: note_open_pair(call_argument(regs, 0)); break;
+    case LW_CALL_SOCKET_PAIR: note_open_pair(call_argument(regs, 3)); break;
+    case LW_CALL_CLOSE: note_close(process, call_argument(regs, 0)); break;
     case LW_CALL_CLOSE_RANGE: note_range_closed(process); break;
     case LW_CALL_SHMGET: after_shmget(process, regs, result); break;
     default: after_memory_call(process, call, regs, result);
@@ -68,13 +70,13 @@ static __always_inline bool after_success(struct watched_process* process, __u8 
 SEC("tp_btf/sys_exit")
 int BPF_PROG(hot_syscall_exit, struct pt_regs* regs, long result) {
   const __u8 call = call_of(regs);
-  if (call == LW_CALL_IGNORED || regs->cs != CODE_SEGMENT_64_BIT) return 0;
+  if (call == LW_CALL_IGNORED || !is_64_bit(regs)) return 0;
   if (call >= LW_CALL_FUTEX) {
     after_wait(call, regs, result);
     return 0;
   }
   if (call == LW_CALL_WRITE) {
-    after_write(regs->di, regs->si, result);
+    after_write(call_argument(regs, 0), call_argument(regs, 1), result);
     return 0;
   }
   struct watched_process* process = find_process(current_tgid());
@@ -85,7 +87,7 @@ int BPF_PROG(hot_syscall_exit, struct pt_regs* regs, long result) {
     if (after_success(process, call, regs, result)) note_open(process, result);
     if (call == LW_CALL_MADVISE && process->has_test_threads) after_madvise_by_test_thread(regs);
   } else if (call == LW_CALL_ACCESS || call == LW_CALL_ACCESS_AT) {
-    after_access(process, (void*)(call == LW_CALL_ACCESS ? regs->di : regs->si));
+    after_access(process, (void*)(call == LW_CALL_ACCESS ? call_argument(regs, 0) : call_argument(regs, 1)));
   } else if (hit_a_limit(call, -result)) {
     report_limit(process, call, -result);
   }

@@ -6,22 +6,17 @@
 #include "death.bpf.h"
 #include "memory.bpf.h"
 
-enum {
-  PTHREAD_WORDS = 288,
-  RECORD_WORDS = 6,
-  LONGEST_TITLE = LW_TITLE_BYTES - 1,
-  STACK_KEPT_BYTES = 32 << 10
-};
+enum { PTHREAD_WORDS = 288, RECORD_WORDS = 6, LONGEST_TITLE = LW_TITLE_BYTES - 1 };
 
 struct start_search {
-  __u64 pthread;
+  __u64 thread_pointer;
   __u64 code_start, code_end;
   __u64 argument;
 };
 
 // In glibc's struct pthread, the argument follows the start routine, the only pointer into the program.
 static long find_start_argument(__u32 index, struct start_search* search) {
-  const __u64 address = search->pthread + index * sizeof(__u64);
+  const __u64 address = search->thread_pointer - TLS_DIRECTION * (index + 1L) * sizeof(__u64);
   const __u64 word = user_word(address);
   if (word < search->code_start || word >= search->code_end) return 0;
   search->argument = user_word(address + sizeof(__u64));
@@ -36,7 +31,7 @@ int BPF_PROG(hot_test_thread_created, struct task_struct* child) {
   struct watched_thread* thread =
       process && process->has_test_threads ? tag_thread(child, process->run) : NULL;
   if (!thread) return 0;
-  struct start_search search = {child->thread.fsbase, child->mm->start_code, child->mm->end_code};
+  struct start_search search = {thread_pointer_of(child), child->mm->start_code, child->mm->end_code};
   bpf_loop(PTHREAD_WORDS, find_start_argument, &search, 0);
   thread->test_stage = TEST_THREAD_CREATED;
   thread->test_records[0] = user_word(search.argument);
@@ -81,8 +76,9 @@ int BPF_PROG(hot_test_thread_named, struct task_struct* task, const char* title)
 // heap can still be read then, and the runner has not been able to join it and begin the next test.
 static __always_inline void after_madvise_by_test_thread(struct pt_regs* regs) {
   struct watched_thread* thread = find_thread(bpf_get_current_task_btf());
-  if (!thread || thread->test_stage != TEST_THREAD_NAMED || regs->dx != ADVICE_DONTNEED) return;
-  if (regs->sp - (regs->di + regs->si) > STACK_KEPT_BYTES || !make_scratch()) return;
+  if (!thread || thread->test_stage != TEST_THREAD_NAMED || call_argument(regs, 2) != ADVICE_DONTNEED) return;
+  const __u64 given_back_to = call_argument(regs, 0) + call_argument(regs, 1);
+  if (unwinding_registers(regs).stack - given_back_to > STACK_KEPT_BYTES || !make_scratch()) return;
   thread->test_stage = NO_TEST_THREAD;
   report_boundary(bpf_get_current_task(), LW_CHANNEL_THREAD_ENDING, 0);
 }

@@ -1,9 +1,13 @@
 #include "kernel/libc.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <gelf.h>
+#include <gnu/libc-version.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -11,7 +15,6 @@
 #include <memory>
 
 #include "kernel/files.h"
-#include "kernel/probes.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -68,11 +71,26 @@ std::uint64_t function_offset(Elf* elf, std::string_view function) {
   return 0;
 }
 
+std::string own_libc_path() {
+  Dl_info library{};
+  if (dladdr(gnu_get_libc_version(), &library) && library.dli_fname) return library.dli_fname;
+  // The self-contained program has none, so it takes the one that the host's programs run with.
+  utsname host{};
+  uname(&host);
+  for (const char* place :
+       {"/lib/{}-linux-gnu/libc.so.6", "/lib64/libc.so.6", "/usr/lib/libc.so.6", "/lib/ld-musl-{}.so.1"}) {
+    std::string path = fmt::format(fmt::runtime(place), std::string_view(host.machine));
+    if (access(path.c_str(), R_OK) == 0) return path;
+  }
+  return "";
+}
+
 }  // namespace
 
 Result<Libc> open_own_libc() {
   std::error_code unknown;
   const std::string path = std::filesystem::canonical(own_libc_path(), unknown);
+  if (path.empty()) return fail("the host has no shared C library in the usual places");
   return open_library(path, path);
 }
 

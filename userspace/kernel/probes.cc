@@ -2,13 +2,15 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <dlfcn.h>
 #include <fmt/core.h>
-#include <gnu/libc-version.h>
+#include <linux/perf_event.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "bpf/stack_records.h"
@@ -38,9 +40,25 @@ int print_libbpf(libbpf_print_level level, const char* format, va_list arguments
 
 tl::unexpected<Error> refusal(std::string_view action) {
   Error error = fail_errno(action).value();
-  error.hint =
-      "leakwatch needs x86-64 Linux 6.1 or later with BPF tracing; LEAKWATCH_BPF_LOG=1 shows the details";
+  error.hint = "leakwatch needs Linux 6.1 or later with BPF tracing; LEAKWATCH_BPF_LOG=1 shows the details";
   return fail(std::move(error));
+}
+
+// Runs the program at each page fault in user mode, by a counter on each CPU that overflows every time.
+Result<> attach_to_page_faults(const bpf_program* program, Links& links) {
+  perf_event_attr faults{
+      .type = PERF_TYPE_SOFTWARE, .size = sizeof faults, .config = PERF_COUNT_SW_PAGE_FAULTS};
+  faults.sample_period = 1;
+  faults.sample_type = PERF_SAMPLE_ADDR;
+  faults.exclude_kernel = true;
+  for (int cpu = 0; cpu < libbpf_num_possible_cpus(); ++cpu) {
+    Fd counter(static_cast<int>(syscall(SYS_perf_event_open, &faults, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
+    if (!counter && errno == ENODEV) continue;  // the CPU is offline
+    if (!counter || !links.emplace_back(bpf_program__attach_perf_event(program, counter.get())))
+      return refusal("cannot attach to page faults");
+    counter.release();  // the link closes it
+  }
+  return {};
 }
 
 }  // namespace
@@ -65,6 +83,7 @@ Result<> Probes::start() {
   if (!skeleton_) return refusal("cannot open the probes");
   skeleton_->rodata->agent_pid_namespace = pid_namespace.st_ino;
   skeleton_->rodata->possible_cpus = libbpf_num_possible_cpus();
+  skeleton_->rodata->page_shift = std::countr_zero(static_cast<unsigned>(getpagesize()));
   fill_syscall_table(skeleton_->rodata->calls);
   if (probes_bpf::load(skeleton_) != 0) return refusal("the kernel refused the probes");
 
@@ -94,7 +113,10 @@ Result<Links> Probes::attach_all(std::string_view prefix) const {
   bpf_object__for_each_program(program, skeleton_->obj) {
     const std::string_view name = bpf_program__name(program);
     if (!name.starts_with(prefix)) continue;
-    if (!links.emplace_back(bpf_program__attach(program))) {
+    if (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT) {
+      if (const auto attached = attach_to_page_faults(program, links); !attached)
+        return fail(attached.error());
+    } else if (!links.emplace_back(bpf_program__attach(program))) {
       return refusal(fmt::format("cannot attach to {}", bpf_program__section_name(program)));
     }
   }
@@ -208,12 +230,6 @@ Result<Links> Probes::watch_libc(const Libc& libc, const EnvironmentCalls& calls
     }
   }
   return links;
-}
-
-std::string own_libc_path() {
-  Dl_info library{};
-  dladdr(gnu_get_libc_version(), &library);
-  return library.dli_fname ? library.dli_fname : "";
 }
 
 }  // namespace leakwatch

@@ -94,7 +94,4 @@ class Probes : public ProcessTracker {
   bool draining_ = false;
 };
 
-// The C library that this program runs with.
-std::string own_libc_path();
-
 }  // namespace leakwatch

@@ -12,24 +12,31 @@ void fill_syscall_table(std::span<std::uint8_t> table) {
   const auto mean = [&](lw_call meaning, std::initializer_list<int> numbers) {
     for (const int number : numbers) table[number] = meaning;
   };
+#ifdef __x86_64__  // the older forms, which arm64 never had
   mean(LW_CALL_ACCESS, {SYS_access});
-  mean(LW_CALL_ACCESS_AT, {SYS_faccessat, SYS_faccessat2});
   mean(LW_CALL_OPEN, {SYS_open});
+  mean(LW_CALL_NEW_FD, {SYS_creat, SYS_eventfd, SYS_epoll_create});
+  mean(LW_CALL_INOTIFY_INIT, {SYS_inotify_init});
+  mean(LW_CALL_PIPE, {SYS_pipe});
+  mean(LW_CALL_DUP_ONTO, {SYS_dup2});
+  mean(LW_CALL_FORK, {SYS_fork, SYS_vfork});
+  mean(LW_CALL_POLL, {SYS_poll, SYS_select, SYS_epoll_wait});
+#endif
+  mean(LW_CALL_ACCESS_AT, {SYS_faccessat, SYS_faccessat2});
   mean(LW_CALL_OPEN_AT, {SYS_openat});
-  mean(LW_CALL_NEW_FD, {SYS_creat,        SYS_openat2,         SYS_open_by_handle_at, SYS_dup,
-                        SYS_socket,       SYS_accept,          SYS_accept4,           SYS_eventfd,
-                        SYS_eventfd2,     SYS_epoll_create,    SYS_epoll_create1,     SYS_timerfd_create,
-                        SYS_memfd_create, SYS_pidfd_open,      SYS_pidfd_getfd,       SYS_fanotify_init,
-                        SYS_userfaultfd,  SYS_perf_event_open, SYS_io_uring_setup,    SYS_mq_open});
-  mean(LW_CALL_INOTIFY_INIT, {SYS_inotify_init, SYS_inotify_init1});
+  mean(LW_CALL_NEW_FD,
+       {SYS_openat2, SYS_open_by_handle_at, SYS_dup, SYS_socket, SYS_accept, SYS_accept4, SYS_eventfd2,
+        SYS_epoll_create1, SYS_timerfd_create, SYS_memfd_create, SYS_pidfd_open, SYS_pidfd_getfd,
+        SYS_fanotify_init, SYS_userfaultfd, SYS_perf_event_open, SYS_io_uring_setup, SYS_mq_open});
+  mean(LW_CALL_INOTIFY_INIT, {SYS_inotify_init1});
   mean(LW_CALL_INOTIFY_WATCH, {SYS_inotify_add_watch});
   mean(LW_CALL_FCNTL, {SYS_fcntl});
-  mean(LW_CALL_PIPE, {SYS_pipe, SYS_pipe2});
+  mean(LW_CALL_PIPE, {SYS_pipe2});
   mean(LW_CALL_SOCKET_PAIR, {SYS_socketpair});
-  mean(LW_CALL_DUP_ONTO, {SYS_dup2, SYS_dup3});
+  mean(LW_CALL_DUP_ONTO, {SYS_dup3});
   mean(LW_CALL_CLOSE, {SYS_close});
   mean(LW_CALL_CLOSE_RANGE, {SYS_close_range});
-  mean(LW_CALL_FORK, {SYS_fork, SYS_vfork, SYS_clone, SYS_clone3});
+  mean(LW_CALL_FORK, {SYS_clone, SYS_clone3});
   mean(LW_CALL_MMAP, {SYS_mmap});
   mean(LW_CALL_MUNMAP, {SYS_munmap});
   mean(LW_CALL_MREMAP, {SYS_mremap});
@@ -39,8 +46,7 @@ void fill_syscall_table(std::span<std::uint8_t> table) {
   mean(LW_CALL_WRITE, {SYS_write});
   mean(LW_CALL_FUTEX, {SYS_futex});
   mean(LW_CALL_SLEEP, {SYS_nanosleep, SYS_clock_nanosleep});
-  mean(LW_CALL_POLL,
-       {SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_wait, SYS_epoll_pwait, SYS_epoll_pwait2});
+  mean(LW_CALL_POLL, {SYS_ppoll, SYS_pselect6, SYS_epoll_pwait, SYS_epoll_pwait2});
   mean(LW_CALL_RECEIVE, {SYS_read, SYS_pread64, SYS_recvfrom});
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -8,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "symbolize/architecture.h"
+
 // What is needed of a process to read its stacks, whether it is stopped now or was sampled earlier.
 namespace leakwatch {
-
-using Address = std::uint64_t;
 
 // A stretch of executable memory and the file behind it.
 struct Mapping {
@@ -23,10 +22,6 @@ struct Mapping {
 
   bool operator==(const Mapping&) const = default;
 };
-
-// x86-64's, in DWARF's numbering. Those that were not captured are 0.
-using Registers = std::array<std::uint64_t, 17>;
-enum RegisterNumber { kRbx = 3, kRbp = 6, kRsp = 7, kR12 = 12, kR13, kR14, kR15, kRip };
 
 // Fills all of the buffer, or returns false.
 using Memory = std::function<bool(Address, std::span<char>)>;

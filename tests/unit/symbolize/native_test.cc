@@ -37,7 +37,7 @@ TEST_CASE("code in a file that is no ELF is named by the file alone") {
   REQUIRE(file);
   Unwinder unwinder({{0x1000, 0x2000, 0, "/opt/odd", file.get()}});
   Registers registers{};
-  registers[kRip] = 0x1800;
+  registers[kInstructionPointer] = 0x1800;
   CHECK(unwinder.frames(registers, memory_of_copy(0, "")) == std::vector<Frame>{{"??", "/opt/odd"}});
 }
 

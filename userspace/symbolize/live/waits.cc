@@ -59,6 +59,17 @@ std::string waiting_in_kernel(const ProcessDirectory& process, int tid, long num
                             : fmt::format("in system call {}", number);
 }
 
+// x86-64 has older forms of some calls, with the same first arguments.
+long newest_form_of(long number) {
+#ifdef __x86_64__
+  if (number == SYS_poll) return SYS_ppoll;
+  if (number == SYS_select) return SYS_pselect6;
+  if (number == SYS_epoll_wait) return SYS_epoll_pwait;
+  if (number == SYS_pause) return SYS_rt_sigsuspend;
+#endif
+  return number;
+}
+
 }  // namespace
 
 std::string describe_wait(const ProcessDirectory& process, int tid, DescriptorNames& descriptors) {
@@ -77,7 +88,7 @@ std::string describe_wait(const ProcessDirectory& process, int tid, DescriptorNa
     return waiting_for_any(process, list(memory_of_file(memory.get()), *call), descriptors);
   };
   // clang-format off
-  switch (call->number) {
+  switch (newest_form_of(call->number)) {
     case SYS_read: case SYS_readv: case SYS_pread64: case SYS_recvfrom: case SYS_recvmsg:
       return on_descriptor("read");
     case SYS_write: case SYS_writev: case SYS_pwrite64: case SYS_sendto: case SYS_sendmsg:
@@ -88,14 +99,14 @@ std::string describe_wait(const ProcessDirectory& process, int tid, DescriptorNa
     case SYS_fcntl:
       if (call->arguments[1] == F_SETLKW || call->arguments[1] == F_OFD_SETLKW) return on_descriptor("lock");
       break;
-    case SYS_poll: case SYS_ppoll: return on_any(polled_descriptors);
-    case SYS_select: case SYS_pselect6: return on_any(selected_descriptors);
-    case SYS_epoll_wait: case SYS_epoll_pwait: case SYS_epoll_pwait2:
+    case SYS_ppoll: return on_any(polled_descriptors);
+    case SYS_pselect6: return on_any(selected_descriptors);
+    case SYS_epoll_pwait: case SYS_epoll_pwait2:
       return waiting_for_any(process, descriptor_info(process, fd, "tfd:", 10), descriptors);
     case SYS_futex: return "waiting for a lock or another thread";
     case SYS_wait4: case SYS_waitid: return "waiting for a child process to end";
     case SYS_nanosleep: case SYS_clock_nanosleep: return "sleeping";
-    case SYS_pause: case SYS_rt_sigsuspend: case SYS_rt_sigtimedwait: return "waiting for a signal";
+    case SYS_rt_sigsuspend: case SYS_rt_sigtimedwait: return "waiting for a signal";
   }
   // clang-format on
   return waiting_in_kernel(process, tid, call->number);

@@ -27,13 +27,14 @@ constexpr Dwfl_Thread_Callbacks kSubjectCallbacks{
         [](Dwfl*, Dwarf_Addr address, Dwarf_Word* result, void* subject) {
           const auto word =
               read_value<Dwarf_Word>(*static_cast<Unwinder::Subject*>(subject)->memory, address);
-          *result = word.value_or(0);
+          *result = word.value_or(0) & kAddressMask;
           return word.has_value();
         },
     .set_initial_registers =
         [](Dwfl_Thread* thread, void* subject) {
           const Registers& registers = *static_cast<Unwinder::Subject*>(subject)->registers;
-          return dwfl_thread_state_registers(thread, 0, registers.size(), registers.data());
+          dwfl_thread_state_register_pc(thread, registers[kInstructionPointer]);
+          return dwfl_thread_state_registers(thread, 0, kDwarfRegisters, registers.data());
         },
 };
 
@@ -92,7 +93,7 @@ std::vector<Address> Unwinder::unwind(const Registers& registers, const Memory& 
   std::vector<Address> addresses;
   // Running out of memory to read is an error to libdw; the frames found until then are sound.
   dwfl_getthread_frames(dwfl_.get(), kOnlyThread, collect_address, &addresses);
-  if (addresses.empty()) addresses.push_back(registers[kRip]);
+  if (addresses.empty()) addresses.push_back(registers[kInstructionPointer]);
   return addresses;
 }
 

@@ -9,7 +9,7 @@
 namespace leakwatch {
 namespace {
 
-// offsetof() over each version's headers, for x86-64. From 3.13 the interpreter publishes the first
+// offsetof() over each version's headers, on 64-bit Linux. From 3.13 the interpreter publishes the first
 // three itself, and they may move within a version.
 // clang-format off
 constexpr python_layout kLayouts[] = {

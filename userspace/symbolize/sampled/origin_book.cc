@@ -103,10 +103,10 @@ void OriginBook::add_stack(const lw_stack& record, std::string_view native) {
     python.push_back({code->second, offset});
   }
   Registers registers{};
-  registers[kRip] = record.rip;
-  registers[kRsp] = record.rsp;
-  registers[kRbp] = record.rbp;
-  registers[kRbx] = record.rbx;
+  registers[kInstructionPointer] = record.registers.instruction;
+  registers[kStackPointer] = record.registers.stack;
+  registers[kFramePointer] = record.registers.frame;
+  registers[kExtraRegister] = record.registers.extra & kAddressMask;
   SampledStack origin = sample_stack(image.code, registers, native, std::move(python));
   origin.pid = static_cast<int>(record.header.pid);
 

@@ -38,11 +38,13 @@ bool is_beneath_python(std::string_view path) {
 SampledStack sample_stack(const CodeMap& map, const Registers& registers, std::string_view stack,
                           std::vector<PythonCall> python) {
   SampledStack sampled{.registers = registers};
-  note_code(sampled, map, stack.size(), registers[kRip]);
+  note_code(sampled, map, stack.size(), registers[kInstructionPointer]);
+  if (kHasLinkRegister) note_code(sampled, map, stack.size() + 1, registers[kExtraRegister]);
   for (std::size_t i = 0; i < stack.size() / sizeof(Address); ++i) {
     Address word = 0;
     std::memcpy(&word, stack.data() + i * sizeof word, sizeof word);
-    if (word - registers[kRsp] < kStackReach || (word && note_code(sampled, map, i, word))) {
+    word &= kAddressMask;
+    if (word - registers[kStackPointer] < kStackReach || (word && note_code(sampled, map, i, word))) {
       sampled.words.emplace_back(i, word);
     }
   }

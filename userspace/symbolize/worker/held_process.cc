@@ -41,7 +41,9 @@ void HeldProcess::python_stacks(const Sink& sink) const {
   std::ranges::reverse(states);  // the interpreter lists its newest thread first
   for (auto& state : states) {
     if (state.frames.empty() && state.complete) continue;
-    const auto thread = std::ranges::find(threads_, state.thread_pointer, &HeldThread::thread_pointer);
+    const auto thread = std::ranges::find_if(threads_, [&](const HeldThread& held) {
+      return held.thread_pointer - state.thread_pointer <= kMaxPthreadGap;
+    });
     sink(stack_of(thread == threads_.end() ? nullptr : &*thread, "python", std::move(state.frames),
                   state.complete ? "" : "the outer frames were not read"));
   }

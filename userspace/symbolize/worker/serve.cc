@@ -65,8 +65,8 @@ void answer_for_held(const std::vector<HeldProcess>& processes, const std::vecto
 void answer_for_samples(const SampledProcess& process) {
   Unwinder unwinder(process.mappings);
   for (const auto& [registers, stack] : process.samples) {
-    write_answer(
-        {.stack = Stack{.frames = unwinder.frames(registers, memory_of_copy(registers[kRsp], stack))}});
+    write_answer({.stack = Stack{.frames = unwinder.frames(
+                                     registers, memory_of_copy(registers[kStackPointer], stack))}});
   }
 }
 

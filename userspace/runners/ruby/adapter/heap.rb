@@ -45,8 +45,8 @@ module Leakwatch
 
       # Cheap, and rises by at least as much as the live heap does.
       def rough_bytes
-        (READ.call('/proc/self/statm').split[1].to_i * 4096) + (GC.stat(:heap_live_slots) * SLOT_BYTES) +
-          GC.stat(:oldmalloc_increase_bytes)
+        resident_kib = READ.call('/proc/self/status').b[/^VmRSS:\s*(\d+)/, 1].to_i
+        (resident_kib << 10) + (GC.stat(:heap_live_slots) * SLOT_BYTES) + GC.stat(:oldmalloc_increase_bytes)
       rescue StandardError
         0
       end
