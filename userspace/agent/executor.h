@@ -3,6 +3,9 @@
 #include <array>
 #include <condition_variable>
 #include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
 #include <thread>
 
 #include "agent/loop.h"

@@ -1,5 +1,7 @@
 #include "recording/event_codec.h"
 
+#include <fmt/core.h>
+
 #include "codec/json.h"
 #include "codec/report.h"
 #include "codec/run_settings.h"

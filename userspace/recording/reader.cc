@@ -1,5 +1,6 @@
 #include "recording/reader.h"
 
+#include <fmt/core.h>
 #include <zlib.h>
 
 #include "codec/json.h"

@@ -1,5 +1,7 @@
 #include "recording/replay.h"
 
+#include <fmt/core.h>
+
 #include "engine/run/resumed.h"
 #include "engine/run/watched_run.h"
 #include "judge/findings/origins.h"

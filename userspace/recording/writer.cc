@@ -1,5 +1,7 @@
 #include "recording/writer.h"
 
+#include <fmt/core.h>
+
 #include "codec/json.h"
 #include "model/version.h"
 #include "recording/event_codec.h"

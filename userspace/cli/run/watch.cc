@@ -56,10 +56,10 @@ std::string script_of_repeats(AgentLink& agent, int status, int budget_seconds) 
 }
 
 Result<int> run_watched(Suite& suite, AgentLink& agent, const Conclusion& conclusion,
-                        const RecordingFile* recording, std::optional<int> repeat_seconds) {
+                        const RecordingFile* recording, int repeat_seconds) {
   const Result<> started = suite.release();
   const int status = suite.wait(agent);
-  if (repeat_seconds) suite.repeat(script_of_repeats(agent, status, *repeat_seconds), agent);
+  if (repeat_seconds) suite.repeat(script_of_repeats(agent, status, repeat_seconds), agent);
   if (!started) {
     print_error(started.error());
     agent.cancel();
@@ -92,9 +92,9 @@ Result<int> watch_command(const RunOptions& options) {
     const std::string limits = dump({{"budgets", settings.budgets}, {"allow", settings.allow}});
     if (std::ssize(limits) < 100 * kKiB) variables->push_back({"LEAKWATCH_LIMITS", limits});
   }
-  const auto repeat_seconds = settings.confirm ? std::optional(confirm_seconds(options)) : std::nullopt;
+  const int repeat_seconds = settings.confirm ? confirm_seconds(options) : 0;
   if (repeat_seconds && !options.no_inject)
-    variables->push_back({"LEAKWATCH_CONFIRM", std::to_string(*repeat_seconds)});
+    variables->push_back({"LEAKWATCH_CONFIRM", std::to_string(repeat_seconds)});
 
   std::optional<RecordingFile> recording;
   if (!options.record.empty()) {
