@@ -4,6 +4,7 @@
 #include "sched.bpf.h"
 #include "walks.bpf.h"
 
+enum { TASK_WAS_SIGNALLED = 0x400, STATUS_SIGNAL_MASK = 0x7f };
 enum { SIGNAL_TERMINATE = 15, GROUP_IS_EXITING = 0x4, LARGEST_PID = 1 << 22, KILLS_REMEMBERED = 256 };
 enum { NO_INFO_FROM_USER, NO_INFO_FROM_KERNEL };  // in place of a signal's kernel_siginfo
 
@@ -15,6 +16,9 @@ int BPF_PROG(on_exit, struct task_struct* task) {
   struct signal_struct* group = task->signal;
   const bool group_is_exiting = group->flags & GROUP_IS_EXITING;
   const bool last_thread = group->live.counter == 0;
+  // The others are ended by a signal, and one that returns just now has no status.
+  if (group_is_exiting && task->exit_code && !(task->flags & TASK_WAS_SIGNALLED))
+    process->exiting_tid = current_tid();
   if (task->pid != task->tgid) submit_number(LW_THREAD_ENDED, process, current_tid(), group_is_exiting);
   // Two threads that leave together may both find that none is left.
   if (!last_thread || __sync_lock_test_and_set(&process->exited, 1)) return 0;
@@ -30,6 +34,9 @@ int BPF_PROG(on_exit, struct task_struct* task) {
                              .sender = process->sender,
                              .wait_status = group_is_exiting ? group->group_exit_code : task->exit_code,
                              .oom_killed = BPF_CORE_READ(group, oom_mm) != NULL};
+  const __u32 signal = record.wait_status & STATUS_SIGNAL_MASK;
+  if (signal == 0) record.fatal_tid = process->exiting_tid;
+  if (signal != 0 && signal == process->sender.signal) record.fatal_tid = process->signalling_tid;
   submit(&record.header, sizeof record, VITAL);
   untag_process(process, task->tgid);
   return 0;
@@ -83,6 +90,11 @@ static __always_inline bool sent_by_a_process(struct kernel_siginfo* info) {
   return code == CODE_KILL || code == CODE_QUEUE || code == CODE_TKILL;
 }
 
+// SIGILL, SIGTRAP, SIGBUS, SIGFPE, SIGSEGV and SIGSYS. A timer's signal comes in whichever thread is running.
+static __always_inline bool is_fault(int signal) {
+  return signal == 4 || signal == 5 || signal == 7 || signal == 8 || signal == 11 || signal == 31;
+}
+
 SEC("tp_btf/signal_generate")
 int BPF_PROG(on_signal, int signal, struct kernel_siginfo* info, struct task_struct* target) {
   if (signal == SIGNAL_KILL && address_of(info) == NO_INFO_FROM_KERNEL)
@@ -97,8 +109,12 @@ int BPF_PROG(on_signal, int signal, struct kernel_siginfo* info, struct task_str
   // A handler that raises its signal again, and whatever comes after the fatal one, are not the cause.
   const bool raised_again = target->tgid == current_tgid() && process->sender.signal == signal;
   const bool already_dying = (target->signal->flags & GROUP_IS_EXITING) &&
-                             (target->signal->group_exit_code & 0x7f) == process->sender.signal;
-  if (raised_again || already_dying) return 0;
+                             (target->signal->group_exit_code & STATUS_SIGNAL_MASK) == process->sender.signal;
+  if (already_dying) return 0;
+  const bool is_own_doing = target->tgid == current_tgid() && (from_process || is_fault(signal));
+  // A handler of another's signal runs in any thread.
+  if (!raised_again || process->signalling_tid) process->signalling_tid = is_own_doing ? current_tid() : 0;
+  if (raised_again) return 0;
   process->sender = (struct lw_sender){.signal = signal};
   if (!from_process) return 0;
   struct task_struct* sender = (void*)bpf_get_current_task();

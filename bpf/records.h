@@ -173,6 +173,8 @@ struct lw_exited {
   struct lw_sender sender;  // of the last signal that a process sent it
   __u32 wait_status;
   __u32 oom_killed;
+  __u32 fatal_tid;  // the thread that raised that signal itself, or that called exit; else 0
+  __u32 unused;
 };
 
 // LW_THREAD_STARTED: the creator's tid. LW_THREAD_ENDED: whether its whole process was ending.

@@ -28,6 +28,8 @@ struct watched_process {
   struct lw_levels levels;
   struct lw_usage usage;
   struct lw_sender sender;
+  __u32 signalling_tid;       // its own thread that raised that signal
+  __u32 exiting_tid;          // its thread that called exit with a failure
   __s64 counter_error_bytes;  // exact minus approximate memory, at the last exact reading
   __s64 reported_bytes;       // levels.memory_bytes in the last record
   __s64 counted_bytes;        // its part of the run's total

@@ -8,6 +8,7 @@
 #  max_memory: 80%
 #  max_handles: 50000
 #  stall: 30m
+#  linger: 5m
 #  dry_run: true          # report a breach, and let the run go on
 
 ## What makes a finding. A project's .leakwatch.yaml may set its own.

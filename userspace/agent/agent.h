@@ -76,7 +76,8 @@ class Agent {
   SharedMemorySampler shared_memory_{engine_.runs, executor_, clock_};
   Origins origins_{probes_, engine_.runs, executor_, clients_};
   OtherLibcs other_libcs_{probes_, executor_, clock_};
-  RunFinisher finisher_{engine_.runs, observers_, clients_, shared_memory_, executor_, store_, clock_};
+  RunFinisher finisher_{engine_.runs,   engine_.lingering, observers_, clients_,
+                        shared_memory_, executor_,         store_,     clock_};
 
   // What clients ask for.
   Recordings recordings_{server_, clients_, executor_};

@@ -26,15 +26,17 @@ bool RunFinisher::is_due(const WatchedRun& run) const {
 bool RunFinisher::is_finishing(const Viewer& viewer) const {
   const auto is_readable = [&](const auto& entry) { return is_allowed(viewer, Action::read, entry.second); };
   return std::ranges::any_of(being_judged_, is_readable) ||
-         std::ranges::any_of(runs_.allowed_for(viewer, Action::read),
-                             [&](const WatchedRun* run) { return is_due(*run); });
+         std::ranges::any_of(runs_.allowed_for(viewer, Action::read), [&](const WatchedRun* run) {
+           return is_due(*run) && !lingering_.is_waiting_for_output(*run);
+         });
 }
 
 void RunFinisher::finish_ended() {
   std::vector<RunKey> ended;
   for (const WatchedRun& run : runs_.all()) {
     if (!is_due(run)) continue;
-    if (run.state().processes().empty() || clock_.now() - *run.root_ended_at() >= kGraceForChildren)
+    const bool is_past_grace = clock_.now() - *run.root_ended_at() >= kGraceForChildren;
+    if (run.state().processes().empty() || (is_past_grace && lingering_.may_finish(run)))
       ended.push_back(run.key());
   }
   for (const RunKey key : ended) finish_now(key, {});

@@ -3,6 +3,7 @@
 #include "agent/async_store.h"
 #include "agent/ports/run_clients.h"
 #include "agent/sources/shared_memory_sampler.h"
+#include "engine/guards/lingering.h"
 #include "host/limits.h"
 
 namespace leakwatch {
@@ -17,9 +18,10 @@ class RunFinisher : public Observer {
  public:
   using OnFinished = std::function<void(Result<std::shared_ptr<const FinishedRun>>)>;
 
-  RunFinisher(RunTable& runs, Observer& observers, RunClients& clients,
+  RunFinisher(RunTable& runs, Lingering& lingering, Observer& observers, RunClients& clients,
               const SharedMemorySampler& shared_memory, Executor& executor, AsyncStore& store, Clock& clock)
       : runs_(runs),
+        lingering_(lingering),
         observers_(observers),
         clients_(clients),
         shared_memory_(shared_memory),
@@ -45,6 +47,7 @@ class RunFinisher : public Observer {
   void store(RunKey key, const std::shared_ptr<const FinishedRun>& finished, const OnFinished& then);
 
   RunTable& runs_;
+  Lingering& lingering_;
   Observer& observers_;
   RunClients& clients_;
   const SharedMemorySampler& shared_memory_;

@@ -40,7 +40,10 @@ void prepend_earlier(Facts& facts, const Report& earlier) {
     kept.after_test += shift;
   }
   move_along(facts.superseded);
-  for (Death& death : facts.deaths) move_along(death.tests);
+  for (Death& death : facts.deaths) {
+    move_along(death.tests);
+    if (death.thread) move_along(death.thread->tests);
+  }
 }
 
 }  // namespace leakwatch

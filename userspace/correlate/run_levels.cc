@@ -33,6 +33,7 @@ void RunState::update_footprint(LiveProcess& process, const Event& event, bool i
     run_.peak_bytes = std::max(run_.peak_bytes, memory_bytes_);
     run_.peak_handles = std::max(run_.peak_handles, handles_);
     timeline_.add({seconds_at(event.time), memory_bytes_, handles_});
+    charge_worker(process, change.bytes);
   }
 
   Process& record = process.record;

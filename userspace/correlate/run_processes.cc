@@ -39,6 +39,7 @@ LiveProcess& RunState::add_process(const Event& event, int parent_pid, int paren
 
   process.started_by_repeat = parent.repeat ? parent.repeat : parent.started_by_repeat;
   if (process.started_by_repeat) return process;
+  process.worker = parent.worker;
 
   const Owner in_parent = parent.host ? parent.host->owner_for(parent_tid) : Owner{};
   process.owner = in_parent.is_phase() ? parent.owner : in_parent;
@@ -115,9 +116,11 @@ void RunState::remove_process(LiveProcess& process, const Event& event) {
   record.seconds = seconds_at(event.time) - record.start_seconds;
 
   std::vector<TestId> unfinished;
+  std::optional<FatalThread> fatal_thread;
   if (process.host) {
     const TestHost::Moment moment = moment_of(process, event);
     follow(process, process.decoder.decode(record.ending), moment);
+    if (record.ending.tid) fatal_thread = process.host->fatal_thread(*record.ending.tid, moment.seconds);
     unfinished = process.host->exit(moment, record.ending.status != 0);
   }
   const bool killed_for_memory = record.ending.kind == EndingKind::oom_killed;
@@ -129,6 +132,7 @@ void RunState::remove_process(LiveProcess& process, const Event& event) {
     deaths_.push_back({record, unfinished.empty() ? tests_.tests_of(process.owner) : unfinished});
     if (record.ending.kind == EndingKind::oom_killed) deaths_.back().origins = process.memory.origins();
     deaths_.back().at_heap_limit = at_heap_limit;
+    if (!at_heap_limit) deaths_.back().thread = std::move(fatal_thread);
   }
   if (process.guardian) process.guardian->on_child_ended(process.id, event.time);
   orphan_children(process);
@@ -138,6 +142,7 @@ void RunState::remove_process(LiveProcess& process, const Event& event) {
   move(process, Levels{}, event, held >= kMiB);
   leave_forks(process, held, event);
   end_own_tests(process, event);
+  leave_worker(process);
   live_.erase(event.pid);
 }
 

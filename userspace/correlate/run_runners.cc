@@ -27,6 +27,9 @@ void RunState::recognise(LiveProcess& process, const Program& previous, const Ev
       parent->program.path == process.program.path)
     process.decoder.ignore_output();
 
+  // It may be killed while it is still collecting its tests.
+  if (is_runner_worker(process.program.arguments)) become_worker(process);
+
   for (const Runner& runner : known_runners()) {
     if (!runner.process_test) continue;
     const std::string name = runner.process_test({process.program, parent ? parent->program : previous});
@@ -54,6 +57,7 @@ void RunState::become_test(LiveProcess& process, std::string_view runner_name, c
   supersede_stand_ins(enclosing);
   if (runner->resolution != "test") stand_ins_[id] = false;
   if (runner->resolution == "process") whole_runners_.insert(id);
+  if (runner->resolution != "process") become_worker(process);
 
   process.own_tests.push_back({name, id, host.get()});
   process.owner = Owner::test(id);
@@ -105,6 +109,7 @@ bool RunState::admit(LiveProcess& process, const TestBoundary& boundary) {
     process.decoder.ignore_output();
     return false;
   }
+  if (boundary.verb == TestBoundary::Verb::begin) become_worker(process);
   if (boundary.verb == TestBoundary::Verb::ready) host_of(process).expect_tests(process.record.pid);
   // Under nextest, or a ctest entry for each GoogleTest, the process already is this test.
   if (boundary.verb == TestBoundary::Verb::begin && process.is_test(boundary.name)) return false;
@@ -113,12 +118,14 @@ bool RunState::admit(LiveProcess& process, const TestBoundary& boundary) {
   return boundary.verb != TestBoundary::Verb::spawn && boundary.verb != TestBoundary::Verb::ready;
 }
 
+bool RunState::is_timed(TestId test) const {
+  const auto stand_in = stand_ins_.find(test);
+  return !whole_runners_.contains(test) && (stand_in == stand_ins_.end() || !stand_in->second);
+}
+
 std::vector<TestId> RunState::timed_tests() const {
   std::vector<TestId> timed = tests_.running();
-  std::erase_if(timed, [&](TestId id) {
-    const auto stand_in = stand_ins_.find(id);
-    return whole_runners_.contains(id) || (stand_in != stand_ins_.end() && stand_in->second);
-  });
+  std::erase_if(timed, [&](TestId id) { return !is_timed(id); });
   return timed;
 }
 

@@ -107,6 +107,7 @@ Facts RunState::facts(Nanos now) const {
                     [](const Process& process) { return std::tie(process.start_seconds, process.pid); });
 
   for (const HostRecord& record : hosts_) record.host->add_facts(facts, run_.exit_status.value_or(0) != 0);
+  workers_.add_to(report);
   add_survivors(facts);
   add_runner_facts(facts);
   repeats_.add_facts(facts);

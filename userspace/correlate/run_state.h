@@ -9,6 +9,7 @@
 
 #include "correlate/footprint.h"
 #include "correlate/test_host.h"
+#include "correlate/worker_table.h"
 #include "runners/boundary_decoder.h"
 
 namespace leakwatch {
@@ -20,9 +21,10 @@ struct LiveProcess {
   Footprint footprint;
   Usage usage;
   int threads = 1;
-  Owner owner;                   // the test that started it, or one of its ancestors
-  TestHost* guardian = nullptr;  // the process that ran that test
-  TestHost* host = nullptr;      // set once it has shown a boundary
+  Owner owner;                      // the test that started it, or one of its ancestors
+  TestHost* guardian = nullptr;     // the process that ran that test
+  TestHost* host = nullptr;         // set once it has shown a boundary
+  std::optional<ProcessId> worker;  // itself or an ancestor, which runs tests
   BoundaryDecoder decoder;
   MemoryMap memory;
   bool is_helper = false;  // its runtime keeps it for itself
@@ -134,6 +136,11 @@ class RunState {
   bool admit(LiveProcess& process, const TestBoundary& boundary);
   void add_runner_facts(Facts& facts) const;
 
+  bool is_timed(TestId test) const;
+  void become_worker(LiveProcess& process);
+  void charge_worker(const LiveProcess& process, Bytes change);
+  void leave_worker(const LiveProcess& process);
+
   void note_helper(LiveProcess& process);
   void orphan_children(const LiveProcess& parent);
   bool is_or_descends_from(const LiveProcess& process, bool LiveProcess::*mark) const;
@@ -179,6 +186,7 @@ class RunState {
   std::set<TestId> whole_runners_;
   std::map<TestId, bool> stand_ins_;  // files, packages and processes; true once a test inside is seen
   Repeats repeats_;
+  WorkerTable workers_;
   std::vector<Death> deaths_;
   std::vector<SharedObject> shared_objects_;
   PeakTimeline timeline_;

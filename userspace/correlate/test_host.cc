@@ -33,6 +33,7 @@ bool TestHost::follow(const TestBoundary& boundary, const Moment& moment) {
     case TestBoundary::Verb::collected: collected_at_ = moment.time; break;
     case TestBoundary::Verb::done:
       done_at_ = moment.time;
+      is_done_ = true;
       handles_.keep_phases();
       zombies_when_judged_ = zombie_pids_;
       break;
@@ -97,6 +98,7 @@ void TestHost::resume(const TestBoundary& boundary) {
 
 // The process is not done with its tests, so nothing released so far was a leak.
 void TestHost::reopen() {
+  is_done_ = false;
   done_at_.reset();
   handles_.forget_released();
   threads_.forget_released();
@@ -178,7 +180,12 @@ void TestHost::on_thread_started(int tid, int creator_tid, const std::string& ti
   last_started_by_[creator_tid] = tid;
   const Owner owner = owner_for(creator_tid);
   const auto* creator = threads_.find(creator_tid);
-  threads_.acquire(tid, {creator ? creator->thing.title : title, owner, false, tests_begun_}, owner);
+  threads_.acquire(tid,
+                   {.title = creator ? creator->thing.title : title,
+                    .patron = owner,
+                    .tests_begun = tests_begun_,
+                    .tid = tid},
+                   owner);
 }
 
 void TestHost::on_thread_ended(int tid, Nanos time, bool with_process) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "correlate/exit_blocker.h"
 #include "correlate/heap_ledger.h"
 #include "correlate/holdings.h"
 #include "correlate/ledger.h"
@@ -30,6 +31,8 @@ class TestHost {
     std::string name;  // the runtime's own, where an adapter has said
     OriginRef origin;
     bool reused = false;  // a later test gave it work, and had started no thread of its own
+    int tid = 0;
+    bool is_daemon = false;  // an adapter has said that its runtime exits without it
 
     const std::string& label() const { return name.empty() ? title : name; }
   };
@@ -83,6 +86,7 @@ class TestHost {
   // It is a runner's process, whether or not it comes to run a test.
   void expect_tests(int pid) {
     expects_tests_ = true;
+    is_done_ = false;
     pid_ = pid;
   }
 
@@ -109,6 +113,19 @@ class TestHost {
   bool has_had_tests() const { return tests_begun_ > 0; }
   const std::string& runner() const { return runner_; }
   const Runtime& runtime() const { return *runtime_; }
+
+  // Such a runner says when it has finished its teardown.
+  bool has_adapter() const;
+  bool is_done() const { return is_done_; }
+  bool is_left_thread(int tid) const;
+  bool has_shutdown_thread() const;
+  // What may keep it from exiting now. `glob` is of a handle's kind.
+  std::vector<ExitBlocker> blocking_threads() const;
+  std::vector<ExitBlocker> blocking_tasks() const;
+  std::vector<ExitBlocker> blocking_handles(std::string_view glob, bool is_certain) const;
+
+  // Absent unless a finished test started this thread, which has just ended the process in a later test.
+  std::optional<FatalThread> fatal_thread(int tid, double seconds) const;
 
   // Adds what its tests left. It is judged as of `done`, else the end of its last test, else its death.
   void add_facts(Facts& facts, bool run_failed) const;
@@ -149,6 +166,7 @@ class TestHost {
   void hear_of_memory(const AdapterMessage& message, int tid);
   void note_late_thread(const Holdings<Thread>::Entry& entry, Nanos ended_at);
 
+  bool is_finished_test(Owner owner) const;
   Attribution blame(Owner owner, int host) const;
   Nanos judged_at() const;
   bool ended_within_grace(Owner owner, std::optional<Nanos> released_at) const;
@@ -194,6 +212,7 @@ class TestHost {
   std::map<Owner, int> helper_pipes_;
 
   bool expects_tests_ = false;
+  bool is_done_ = false;  // and has not said since that more tests are coming
   bool collecting_ = false;
   std::optional<Nanos> collected_at_;
   std::optional<Nanos> last_test_ended_at_;

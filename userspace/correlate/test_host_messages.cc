@@ -105,6 +105,7 @@ void TestHost::hear_of_thread(const AdapterMessage& message, int caller_tid) {
   auto* entry = threads_.find(tid);
   if (message.verb == AdapterMessage::Verb::holder) add_holder(entry, message.text);
   if (!entry || message.verb != AdapterMessage::Verb::origin) return;
+  entry->thing.is_daemon = message.daemon;
   if (!message.name.empty()) entry->thing.name = message.name;
   if (OriginRef origin = reported_.origin_of(message)) entry->thing.origin = std::move(origin);
 }

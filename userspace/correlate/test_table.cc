@@ -29,6 +29,7 @@ void TestTable::end(TestId id, double seconds, bool finished, const std::string&
   const auto running = running_.extract(id);
   if (!running) return;
   close_figures(tests_[id], running.mapped(), seconds);
+  last_ended_seconds_ = std::max(seconds, last_ended_seconds_.value_or(0));
   tests_[id].finished = finished;
   tests_[id].outcome = outcome;
 }

@@ -53,6 +53,8 @@ class TestTable {
   bool is_running(TestId id) const { return running_.contains(id); }
   bool is_running(Owner owner) const;
   std::vector<TestId> running() const;
+  // When a test last ended. Absent until one has.
+  std::optional<double> last_ended_seconds() const { return last_ended_seconds_; }
   const std::vector<Point>& timeline_of(TestId id) const;
 
   std::vector<Test> snapshot(double seconds) const;
@@ -65,6 +67,7 @@ class TestTable {
   std::size_t indexed_ = 0;
   Bytes name_bytes_ = 0;
   std::size_t set_members_ = 0;
+  std::optional<double> last_ended_seconds_;
   bool is_full_ = false;
 };
 

@@ -11,7 +11,9 @@ Engine::Engine(AgentRole role, const Ports& ports, const HostSettings& settings,
               settings),
       ceilings(runs, stopper, shared_pages, ports.control, ports.clock, settings),
       stalls(runs, stopper, settings),
+      lingering(runs, stopper, ports.reader, ports.job_output, ports.clock, settings),
       memory(runs, census, ports.reader),
+      memory_room(runs, memory.scopes()),
       black_box(runs, memory, ports.history, ports.clock, role == AgentRole::service),
       incidents(runs, memory, black_box, ports.reader, ports.clock, ports.machine),
       alerts(ports.alert_output, ports.job_output, ports.clock, ports.machine),
@@ -23,11 +25,13 @@ Engine::Engine(AgentRole role, const Ports& ports, const HostSettings& settings,
   if (role != AgentRole::for_one_view) {
     observers.add(ceilings);
     observers.add(stalls);
+    observers.add(lingering);
   }
   observers.add(stopper);
 
   // For each sample: look, alert, bring the incidents up to date, and record all that.
   observers.add(memory);
+  observers.add(memory_room);
   observers.add(memory_alerts);
   observers.add(limit_alerts);
   observers.add(incidents);

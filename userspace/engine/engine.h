@@ -2,9 +2,11 @@
 
 #include "engine/discovery/discovery.h"
 #include "engine/guards/ceilings.h"
+#include "engine/guards/lingering.h"
 #include "engine/guards/stalls.h"
 #include "engine/pressure/limit_alerts.h"
 #include "engine/pressure/memory_alerts.h"
+#include "engine/sampling/memory_room.h"
 #include "engine/sampling/usage_sampler.h"
 
 namespace leakwatch {
@@ -44,7 +46,9 @@ struct Engine {
   RunStopper stopper;
   Ceilings ceilings;
   Stalls stalls;
+  Lingering lingering;
   MemoryWatch memory;
+  MemoryRoom memory_room;
   BlackBox black_box;
   Incidents incidents;
   Alerts alerts;

@@ -6,6 +6,7 @@
 #include "model/event.h"
 #include "model/host_history.h"
 #include "model/stack_dump.h"
+#include "model/waits.h"
 
 namespace leakwatch {
 
@@ -61,6 +62,7 @@ class HostReader {
   virtual void name_origins(std::vector<OriginRef> origins, Then<OriginNames> then) = 0;
   virtual void measure_sharing(std::vector<int> pids, Then<ByPid<SharingMeasured>> then) = 0;
   virtual void read_handles(std::vector<int> pids, Then<ByPid<std::vector<HandleGroup>>> then) = 0;
+  virtual void read_waits(std::vector<int> pids, Then<WaitsByPid> then) = 0;
   virtual void read_profiles(std::vector<int> pids, Then<ByPid<ProcessProfile>> then) = 0;
   virtual void read_pids_max(std::vector<int> pids, Then<ByPid<Limit>> then) = 0;
   // The first of `pids` that is still there speaks for them all.

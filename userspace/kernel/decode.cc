@@ -48,10 +48,13 @@ Usage usage_of(const lw_usage& usage) {
 
 Ending ending_of(const lw_exited& record) {
   const auto status = static_cast<int>(record.wait_status);
-  if (!WIFSIGNALED(status)) return {EndingKind::exited, WEXITSTATUS(status)};
+  const bool has_thread = record.fatal_tid != 0 && !record.oom_killed;
+  const std::optional<int> tid = has_thread ? std::optional<int>(record.fatal_tid) : std::nullopt;
+  if (!WIFSIGNALED(status)) return {.kind = EndingKind::exited, .status = WEXITSTATUS(status), .tid = tid};
 
   Ending ending{record.oom_killed ? EndingKind::oom_killed : EndingKind::signaled, std::nullopt,
                 WTERMSIG(status)};
+  ending.tid = tid;
   if (!record.oom_killed && static_cast<int>(record.sender.signal) == ending.signal) {
     ending.sender = text_of(record.sender.program);
     if (record.sender.pid != 0) ending.sender_pid = record.sender.pid;

@@ -69,6 +69,8 @@ void expose_runs(Exposition& out, Metrics metrics) {
               {{"kind", kind}, {"severity", severity}});
     }
   }
+  out.counter("runs_with_too_many_workers_total", "Finished runs with more workers than their memory fits")
+      .add(metrics.runs_with_too_many_workers);
   out.counter("kills_total", "Processes that the OOM killer ended, and runs that a guard stopped")
       .add(metrics.oom_kills, {{"by", "oom_killer"}})
       .add(metrics.guard_kills, {{"by", "guard"}});
@@ -136,6 +138,7 @@ void Metrics::count(const Report& finished) {
   tests += finished.run.test_count;
   events_lost += finished.run.events_lost;
   if (finished.run.verdict == Verdict::stopped) ++guard_kills;
+  if (finished.run.parallelism && finished.run.parallelism->has_too_many()) ++runs_with_too_many_workers;
   for (const Finding& finding : finished.findings) ++findings[{finding.kind, finding.severity}];
 }
 

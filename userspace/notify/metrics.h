@@ -27,6 +27,7 @@ struct Metrics {
   std::int64_t tests = 0;
   std::int64_t oom_kills = 0;
   std::int64_t guard_kills = 0;
+  std::int64_t runs_with_too_many_workers = 0;
 
   std::int64_t events_lost = 0;
   std::int64_t host_events_lost = 0;

@@ -6,6 +6,7 @@
 #include "model/text.h"
 #include "render/own_frame.h"
 #include "render/phrases.h"
+#include "render/workers.h"
 
 namespace leakwatch {
 namespace {
@@ -61,6 +62,11 @@ std::string github_annotations(const Report& report, Severity failing, const Pla
         fmt::format("leakwatch: {} ({})", name_of(finding.kind), name_of(finding.severity));
     lines += fmt::format("title={}::{}\n", command_property(title),
                          annotation_message(group, report.run.directory));
+  }
+  if (report.run.parallelism && report.run.parallelism->has_too_many()) {
+    const std::string message = fmt::format("{}. {}", describe_workers(report.run), describe_overlap(report));
+    lines += fmt::format("::warning title=leakwatch%3A too many workers::{}\n",
+                         percent_escaped(printable(trim(message)), "%"));
   }
   if (report.run.verdict == Verdict::no_tests)
     lines += "::warning title=leakwatch::No test was seen, so nothing was checked.\n";

@@ -115,6 +115,19 @@ Table moved_table(const std::vector<MovedTest>& moved) {
   return table;
 }
 
+void add_worker_totals(Document& document, const Run& before, const Run& after) {
+  if (!before.parallelism && !after.parallelism) return;
+  const auto add = [&](const char* label, auto describe) {
+    const auto side = [&](const Run& run) {
+      return run.parallelism ? describe(*run.parallelism) : "not parallel";
+    };
+    document.add_fact(label, arrow(side(before), side(after)));
+  };
+  add("Workers at once", [](const Parallelism& side) { return format_count(side.workers); });
+  add("Largest worker", [](const Parallelism& side) { return format_size(side.largest_worker_bytes); });
+  add("Workers that fit", [](const Parallelism& side) { return side.fit ? format_count(*side.fit) : "?"; });
+}
+
 void add_totals(Document& document, const Comparison& comparison) {
   const auto& [before, after] = std::tie(comparison.before, comparison.after);
   const auto& [was, now] = std::tie(comparison.total_before, comparison.total_after);
@@ -124,6 +137,7 @@ void add_totals(Document& document, const Comparison& comparison) {
   document.add_fact("Peak handles",
                     arrow(format_count(before.peak_handles), format_count(after.peak_handles)));
   document.add_fact("Handles left", arrow(format_count(was.handles_left), format_count(now.handles_left)));
+  add_worker_totals(document, before, after);
   std::string tests = arrow(format_count(before.test_count), format_count(after.test_count));
   if (comparison.tests_added + comparison.tests_removed > 0) {
     tests += fmt::format(" ({} added, {} gone)", format_count(comparison.tests_added),

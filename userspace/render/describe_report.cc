@@ -8,6 +8,7 @@
 #include "render/describe.h"
 #include "render/own_frame.h"
 #include "render/phrases.h"
+#include "render/workers.h"
 
 namespace leakwatch {
 namespace {
@@ -121,8 +122,7 @@ void add_stacks(Document& document, const Finding& finding, std::string_view dir
                            : has_every_thread       ? 32
                            : medium == Medium::page ? 5
                                                     : 2;
-  const StackView view{frames_for(medium), medium == Medium::paper,
-                       is_counted(finding.kind) ? finding.kind : FindingKind::handles, directory};
+  const StackView view{frames_for(medium), medium == Medium::paper, finding.kind, directory};
   std::vector<Stack> shown;
   std::vector<std::optional<Frame>> places;
   for (const Stack& stack : finding.stacks) {
@@ -146,7 +146,10 @@ void add_group(Document& document, const FindingGroup& group, std::string_view d
   std::vector<std::string> others;
   for (const Finding& finding : std::span(group.findings).subspan(1)) others.push_back(headline_of(finding));
   if (!others.empty()) say("Left with it: " + joined_with_and(others) + ".");
-  if (lead.one_of) say("It comes from one of these tests, which ran at once:");
+  const bool may_not_overlap = lead.kind == FindingKind::stall || !lead.victims.empty();
+  if (lead.one_of)
+    say(may_not_overlap ? "It comes from one of these tests:"
+                        : "It comes from one of these tests, which ran at once:");
   add_culprits(document, group, medium);
   if (const std::string victims = victims_of(lead); !victims.empty()) say("It harmed " + victims + ".");
   if (lead.allowed_because) say("Allowed: " + literal(*lead.allowed_because));
@@ -208,6 +211,7 @@ Document describe_report(const Report& report, Medium medium) {
 
   document.add_bullets("What was not seen", blind_spots(report.run));
   add_findings(document, groups, report.run.directory, medium);
+  add_workers(document, report);
   if (medium != Medium::page) document.add_table("Highest peaks", heaviest_tests(report.tests));
   std::vector<std::string> unused;
   unused.reserve(report.unused_allowances.size());

@@ -9,6 +9,7 @@
 
 #include "model/text.h"
 #include "render/phrases.h"
+#include "render/workers.h"
 
 namespace leakwatch {
 namespace {
@@ -53,9 +54,7 @@ std::string finding_details(const Finding& finding, bool with_stacks) {
   if (!finding.evidence.empty()) text += printable(finding.evidence) + '\n';
   if (!finding.advice.empty()) text += fmt::format("Next: {}\n", printable(finding.advice));
   if (!with_stacks || finding.stacks.empty()) return text;
-  const Listing stack =
-      listing_of(finding.stacks.front(),
-                 {.folds = true, .kind = is_counted(finding.kind) ? finding.kind : FindingKind::handles});
+  const Listing stack = listing_of(finding.stacks.front(), {.folds = true, .kind = finding.kind});
   text += plain(stack.title) + '\n';
   for (const std::string& line : stack.lines) text += fmt::format("  {}\n", plain(line));
   return text;
@@ -75,6 +74,9 @@ JunitCase evidence_case(const Report& report) {
   JunitCase entry{.name = "the run was watched"};
   entry.output =
       fmt::format("{}, peak {}\n", count_of(std::ssize(report.tests), "test"), format_size(run.peak_bytes));
+  for (const std::string& line : {describe_workers(run), describe_overlap(report)}) {
+    if (!line.empty()) entry.output += printable(line) + '\n';
+  }
   for (const std::string& gap : run.gaps) entry.output += printable(gap) + '\n';
   for (const std::string& sentence : run.unchecked) entry.output += printable(sentence) + '\n';
   if (saw_only_stand_ins(run)) entry.message = "the tests were not seen one by one";

@@ -45,9 +45,12 @@ std::string stack_title(const Stack& stack, const StackView& view) {
   std::string title = "Stack";
   if (stack.bytes) {
     title = format_size(*stack.bytes) + " taken here";
+  } else if (stack.count && (view.kind == FindingKind::stall || view.kind == FindingKind::death)) {
+    title = "Started here";
   } else if (stack.count) {
-    title = count_of(*stack.count, counted_noun(view.kind)) +
-            (view.kind == FindingKind::handles ? " opened here" : " started here");
+    const FindingKind kind = is_counted(view.kind) ? view.kind : FindingKind::handles;
+    title = count_of(*stack.count, counted_noun(kind)) +
+            (kind == FindingKind::handles ? " opened here" : " started here");
   } else if (stack.tid) {
     title = fmt::format("Thread {}", *stack.tid);
   }

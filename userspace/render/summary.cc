@@ -6,9 +6,11 @@
 #include <array>
 
 #include "judge/compare/comparison.h"
+#include "judge/findings/workers.h"
 #include "model/text.h"
 #include "render/phrases.h"
 #include "render/summary_entry.h"
+#include "render/workers.h"
 
 namespace leakwatch {
 namespace {
@@ -29,8 +31,10 @@ class SummaryWriter {
     std::erase_if(groups, [](const FindingGroup& group) { return group.lead().allowed_because.has_value(); });
     std::ranges::stable_partition(groups,
                                   [](const FindingGroup& group) { return broke_the_job(group.lead()); });
-    const std::size_t taken = lines_.size() + std::ranges::count(postscript, '\n');
+    const std::vector<std::string> crowding = lines_on_workers();
+    const std::size_t taken = lines_.size() + crowding.size() + std::ranges::count(postscript, '\n');
     add_findings(groups, kSummaryLines - std::min(taken, kSummaryLines - 1));
+    lines_.insert(lines_.end(), crowding.begin(), crowding.end());
     std::string text;
     for (const std::string& line : lines_) text.append(line).append("\n");
     return text.append(postscript);
@@ -90,6 +94,17 @@ class SummaryWriter {
       lines_.emplace_back(
           "  Nothing was checked. Any harness can name its tests with `leakwatch mark begin|end NAME`.");
     }
+  }
+
+  // Where the run ran out of memory, its finding has said how many fit.
+  std::vector<std::string> lines_on_workers() const {
+    if (!run_.parallelism || !run_.parallelism->has_too_many()) return {};
+    std::vector<std::string> lines;
+    if (std::ranges::none_of(report_.findings, ran_out_of_memory))
+      lines.push_back(printable(fmt::format("  Close to the limit: {}.", describe_workers(run_))));
+    if (const std::string overlap = describe_overlap(report_); !overlap.empty())
+      lines.push_back(printable("  " + overlap));
+    return lines;
   }
 
   // As many findings as fit are named. What room is left goes to their details, the most useful first.

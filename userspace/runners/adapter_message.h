@@ -32,6 +32,7 @@ struct AdapterMessage {
   int count = 1;
   bool unowned = false;  // no test is known to have caused it
   bool late = false;     // it ran on beside later tests, and then ended
+  bool daemon = false;   // the runtime does not wait for this thread when it exits
   bool bounded = false;  // the holder has a limit on its size
 };
 

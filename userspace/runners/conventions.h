@@ -23,6 +23,14 @@ struct Advice {
   FramePattern through;  // a frame that its origin must have
 };
 
+// What a process waits for once its main program has ended.
+enum class ExitRule { at_once, joins_threads, drains_event_loop };
+
+struct WorkerOption {
+  std::string_view runner;
+  std::string_view option;  // the number of workers is put straight after it
+};
+
 // What tells a runtime's own doing from a suite's, and how a leak is fixed in it. Each runtime's
 // folder has them in conventions.cc.
 struct Conventions {
@@ -35,6 +43,9 @@ struct Conventions {
   std::vector<FramePattern> runtime_frames;  // the interpreter and the standard library
 
   std::vector<Advice> advice;  // the first that matches is given
+
+  ExitRule exit_rule = ExitRule::at_once;
+  std::vector<WorkerOption> worker_options;
 };
 
 // Of any runtime, since a build tool's helper may be written in another language. Null for other commands.

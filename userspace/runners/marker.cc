@@ -181,6 +181,7 @@ std::optional<AdapterMessage> parse_adapter_message(std::string_view text) {
                          .count = std::max(parse_marker_count(parts.value("count")).value_or(1), 1),
                          .unowned = parts.has("unowned"),
                          .late = parts.has("late"),
+                         .daemon = parts.has("daemon"),
                          .bounded = parts.has("bounded")};
   parse_subject(parts, message);
   std::string_view body = parts.body();

@@ -36,6 +36,14 @@ std::string invocation_of(std::span<const std::string> arguments) {
   return invocation;
 }
 
+bool is_runner_worker(std::span<const std::string> arguments) {
+  if (arguments.empty()) return false;
+  const std::vector<RunnerRule>& rules = runtime_of({.path = arguments.front()}).rules;
+  return std::ranges::any_of(rules, [&](const RunnerRule& rule) {
+    return rule.is_worker && glob_match(rule.invocation, invocation_of(arguments));
+  });
+}
+
 std::optional<RunnerRule> recognise_runner(std::span<const std::string> arguments) {
   if (arguments.empty()) return std::nullopt;
   const std::string invocation = invocation_of(arguments);

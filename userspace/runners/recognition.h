@@ -19,5 +19,6 @@ struct RunnerRule {
 std::string invocation_of(std::span<const std::string> arguments);
 
 std::optional<RunnerRule> recognise_runner(std::span<const std::string> arguments);
+bool is_runner_worker(std::span<const std::string> arguments);
 
 }  // namespace leakwatch

@@ -12,7 +12,8 @@ std::optional<Limit> tighter(std::optional<Limit> a, std::optional<Limit> b) {
 }
 
 bool enforces(const Guards& guards) {
-  return !guards.dry_run && (guards.max_memory_bytes || guards.max_handles || guards.stall_seconds);
+  return !guards.dry_run &&
+         (guards.max_memory_bytes || guards.max_handles || guards.stall_seconds || guards.linger_seconds);
 }
 
 // A ceiling that is only being tried out must neither stop a run nor disarm one that is meant.
@@ -22,6 +23,7 @@ Guards tightest(const Guards& host, const Guards& run) {
   return {.max_memory_bytes = tighter(host.max_memory_bytes, run.max_memory_bytes),
           .max_handles = tighter(host.max_handles, run.max_handles),
           .stall_seconds = tighter(host.stall_seconds, run.stall_seconds),
+          .linger_seconds = tighter(host.linger_seconds, run.linger_seconds),
           .dry_run = host.dry_run || run.dry_run};
 }
 
@@ -39,6 +41,7 @@ RunSettings with_flags(RunSettings project, const Guards& flags) {
   if (flags.max_memory_bytes) guards.max_memory_bytes = flags.max_memory_bytes;
   if (flags.max_handles) guards.max_handles = flags.max_handles;
   if (flags.stall_seconds) guards.stall_seconds = flags.stall_seconds;
+  if (flags.linger_seconds) guards.linger_seconds = flags.linger_seconds;
   if (flags.dry_run || enforces(flags)) guards.dry_run = flags.dry_run;
   return project;
 }

@@ -55,6 +55,7 @@ void read_guards(Value section, Guards& guards) {
       {"max_memory", [&](Value v) { guards.max_memory_bytes = v.memory(kMiB); }},
       {"max_handles", [&](Value v) { guards.max_handles = v.count(); }},
       {"stall", [&](Value v) { guards.stall_seconds = v.seconds(); }},
+      {"linger", [&](Value v) { guards.linger_seconds = v.seconds(); }},
       {"dry_run", [&](Value v) { guards.dry_run = v.flag(); }},
   });
 }

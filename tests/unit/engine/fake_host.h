@@ -24,6 +24,7 @@ struct FakeHost : Clock,
   std::deque<Event> ring;
   Losses lost;
   ByPid<SharingMeasured> sharing;
+  WaitsByPid waits;
   std::optional<Limit> pids_max;
   std::vector<CgroupAtKill> cgroups_at_kill;
   Result<RunSettings> project = RunSettings{};
@@ -124,6 +125,11 @@ struct FakeHost : Clock,
   }
   void read_handles(std::vector<int> pids, Then<ByPid<std::vector<HandleGroup>>> then) override {
     answer_each(then, pids, std::optional(std::vector<HandleGroup>{{"pipe", 3}}));
+  }
+  void read_waits(std::vector<int> pids, Then<WaitsByPid> then) override {
+    WaitsByPid found;
+    for (const int pid : pids) found[pid] = waits[pid];
+    answer(std::move(then), found);
   }
   void read_profiles(std::vector<int> pids, Then<ByPid<ProcessProfile>> then) override {
     answer_each(then, pids,

@@ -2,6 +2,7 @@
 
 #include "host/cgroup_memory.h"
 #include "host/processes.h"
+#include "host/waits.h"
 #include "judge/findings/patterns.h"
 #include "kernel/machine.h"
 #include "kernel/sharing.h"
@@ -62,6 +63,10 @@ void ProcReader::read_handles(std::vector<int> pids, Then<ByPid<std::vector<Hand
     return group_handles(read_open_handles(pid, kMaxHandlesRead), kMaxHandleGroups);
   };
   read_each(JobLane::processes, std::move(pids), groups_of, std::move(then));
+}
+
+void ProcReader::read_waits(std::vector<int> pids, Then<WaitsByPid> then) {
+  read_each(JobLane::processes, std::move(pids), &leakwatch::read_waits, std::move(then));
 }
 
 void ProcReader::read_profiles(std::vector<int> pids, Then<ByPid<ProcessProfile>> then) {

@@ -16,6 +16,7 @@ class ProcReader : public HostReader {
   void name_origins(std::vector<OriginRef> origins, Then<OriginNames> then) override;
   void measure_sharing(std::vector<int> pids, Then<ByPid<SharingMeasured>> then) override;
   void read_handles(std::vector<int> pids, Then<ByPid<std::vector<HandleGroup>>> then) override;
+  void read_waits(std::vector<int> pids, Then<WaitsByPid> then) override;
   void read_profiles(std::vector<int> pids, Then<ByPid<ProcessProfile>> then) override;
   void read_pids_max(std::vector<int> pids, Then<ByPid<Limit>> then) override;
   void read_limit(LimitedResource resource, std::vector<int> pids, Then<std::optional<Limit>> then) override;

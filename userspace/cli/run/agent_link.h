@@ -23,6 +23,7 @@ class AgentLink {
 
   // The command never started.
   void cancel();
+  bool has_linger_limit() const { return request_.settings.guards.linger_seconds.has_value(); }
   // Returns the report, as JSON.
   Result<std::string> finish(int exit_status, bool with_tests);
 

@@ -29,6 +29,9 @@ void add_guard_flags(CLI::App& command, Guards& guards) {
   add_parsed_option(command, "--stall", guards.stall_seconds, seconds_above_zero,
                     "Stop the run when one test takes this long")
       ->type_name("DURATION");
+  add_parsed_option(command, "--linger", guards.linger_seconds, seconds_above_zero,
+                    "Stop the run when it hangs this long after its last test")
+      ->type_name("DURATION");
   command.add_flag("--dry-run", guards.dry_run, "Report a breach of these, and let the run go on");
 }
 
@@ -67,7 +70,7 @@ Command run_command(CLI::App& app, std::vector<std::string> words_from_separator
   command.add_flag("--no-inject", options->no_inject, "Leave the environment alone: no adapter is loaded");
   command.add_flag("--sudo", options->sudo, "Start the watcher through sudo; the command still runs as you");
   command.footer(
-      "The exit status is the command's, except: 123 for a finding under --fail-on, 124 where a ceiling\n"
+      "The exit status is the command's, except: 123 for a finding under --fail-on, 124 where a guard\n"
       "stopped the run, 125 where it could not be watched, 126 and 127 where it could not be executed.");
 
   return {&command, [&command, options, words = std::move(words_from_separator)] {

@@ -33,6 +33,9 @@ class Suite {
   // Once the command has ended: runs a shell script inside the run, and waits for it likewise.
   void repeat(std::string_view script, AgentLink& agent);
 
+  // Once it has ended, there is nobody to relay them to.
+  void let_signals_through() const { relay_.restore_mask(); }
+
  private:
   [[noreturn]] void become_command(int agent, const std::string& socket_path, int channel);
   int receive_errno() const;

@@ -48,9 +48,13 @@ int status_without_report(const Conclusion& conclusion, const Error& error, int 
   return command_status == 0 && conclusion.needs_report() ? kStatusCannotWatch : command_status;
 }
 
+bool is_interruption(int status) {
+  return status == 128 + SIGINT || status == 128 + SIGTERM || status == 128 + SIGHUP;
+}
+
 // A command that was interrupted is not kept waiting for.
 std::string script_of_repeats(AgentLink& agent, int status, int budget_seconds) {
-  if (status == 128 + SIGINT || status == 128 + SIGTERM || status == 128 + SIGHUP) return {};
+  if (is_interruption(status)) return {};
   const auto report = agent.live_report().and_then(parse_report);
   return report ? gtest_repeat_script(*report, budget_seconds) : "";
 }
@@ -65,6 +69,8 @@ Result<int> run_watched(Suite& suite, AgentLink& agent, const Conclusion& conclu
     agent.cancel();
     return status;
   }
+  // The agent may now wait for a daemon that holds the job's output, and Ctrl-C must end that wait.
+  if (agent.has_linger_limit() && !is_interruption(status)) suite.let_signals_through();
   const auto report = agent.finish(status, conclusion.needs_tests()).and_then(parse_report);
   const int result =
       report ? conclusion.draw(*report, status) : status_without_report(conclusion, report.error(), status);

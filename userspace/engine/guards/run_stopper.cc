@@ -30,9 +30,9 @@ std::vector<Identity> by_interest(const RunState& state, int first_pid) {
   return identities;
 }
 
-void add_dump(Finding& finding, const Dump& dump, Focus focus) {
-  const std::string why =
-      finding.kind == FindingKind::stall ? explain_stall(dump.activities, focus.pid, focus.tid) : "";
+void add_dump(Finding& finding, const Dump& dump, Focus focus, bool is_after_tests) {
+  const bool is_in_test = finding.kind == FindingKind::stall && !is_after_tests;
+  const std::string why = is_in_test ? explain_stall(dump.activities, focus.pid, focus.tid) : "";
   if (!why.empty()) finding.what += ": it was " + why;
   finding.stacks = dump.stacks;
 }
@@ -70,7 +70,7 @@ void RunStopper::stop(const WatchedRun& run, StopOrder order) {
 
   // A stalled run is left to run a moment longer, to see whether it spins.
   const bool is_growing = reason.kind != FindingKind::stall;
-  const int index = static_cast<int>(run.guard_findings().size());
+  const int index = order.replaces.value_or(static_cast<int>(run.guard_findings().size()));
   if (!order.dry_run) {
     stops_[key] = {index, order.authority, clock_.now()};
     if (is_growing) {
@@ -88,11 +88,16 @@ void RunStopper::stop(const WatchedRun& run, StopOrder order) {
   runs_.publish(run, GuardReported{index, order.dry_run ? as_dry_run(std::move(reason)) : std::move(reason)});
 
   take_dump(run, order.authority, order.focus, is_growing ? 0ms : kObservation,
-            [this, key, index, focus = order.focus, dry_run = order.dry_run](const Dump& dump) {
+            [this, key, index, focus = order.focus, dry_run = order.dry_run,
+             is_after_tests = order.is_after_tests](const Dump& dump) {
               const WatchedRun* dumped = runs_.find(key);
               if (!dumped) return;
-              amend_finding(*dumped, index, [&](Finding& finding) { add_dump(finding, dump, focus); });
-              if (!dry_run) ask_runtime_then_kill(*dumped, focus);
+              amend_finding(*dumped, index,
+                            [&](Finding& finding) { add_dump(finding, dump, focus, is_after_tests); });
+              if (dry_run) return;
+              // An idle event loop has no stack to print, and its signal would run the suite's handlers.
+              if (is_after_tests && focus.tid == focus.pid) return kill_processes(*dumped);
+              ask_runtime_then_kill(*dumped, focus);
             });
 }
 
@@ -185,7 +190,8 @@ void RunStopper::on_tick(Nanos now) {
   const Guards& host = settings_.run.guards;
   for (const auto& [key, stop] : stops_) {
     const WatchedRun& run = *runs_.find(key);
-    const bool is_stalled = host.stall_seconds && to_seconds(now - stop.began_at) > *host.stall_seconds;
+    const auto patience = host.stall_seconds ? host.stall_seconds : host.linger_seconds;
+    const bool is_stalled = patience && to_seconds(now - stop.began_at) > *patience;
     const bool is_over =
         passed_ceiling(host, {run.state().memory_bytes(), run.state().handles()}).has_value();
     if (stop.has_killed && !host.dry_run && (is_stalled || is_over)) escalate(run);

@@ -12,7 +12,9 @@ struct StopOrder {
   Finding reason;    // of kind ceiling or stall
   Viewer authority;  // only what they could signal and trace themselves is touched
   Focus focus;
-  bool dry_run = false;  // only report it
+  bool dry_run = false;         // only report it
+  bool is_after_tests = false;  // no test is running, and the reason says what the run waits for
+  std::optional<int> replaces;  // the index of a guard finding that warned of this
 };
 
 // Stops a run: pauses its growth, saves its stacks, and ends its processes.

@@ -18,7 +18,8 @@ const LiveProcess* RuntimeStacks::process_to_ask(const RunState& state, Focus fo
     return std::pair(process.record.pid == focus.pid, process.footprint.bytes());
   };
   for (const auto& [pid, process] : state.processes()) {
-    const bool can = runtime_of(process.program).stack_signal != 0 && !state.tests_behind(process).empty();
+    const bool is_of_interest = (pid == focus.pid && focus.tid != 0) || !state.tests_behind(process).empty();
+    const bool can = runtime_of(process.program).stack_signal != 0 && is_of_interest;
     if (can && (!best || rank(process) > rank(*best))) best = &process;
   }
   return best;

@@ -95,6 +95,10 @@ RunEvidence WatchedRun::evidence(Nanos now) const {
   report.run.live = !ended_at_;
   for (const auto& [cause, count] : losses_) report.run.losses[cause] += count;
   mark_killed(report.processes);
+  if (auto& parallelism = report.run.parallelism; parallelism && memory_room_) {
+    parallelism->scope = memory_room_->scope;
+    parallelism->room_bytes = memory_room_->bytes;
+  }
   add_shared_memory_left(evidence.facts, state_, shared_memory_left_);
   std::ranges::move(refused_calls_.findings(), std::back_inserter(evidence.live_findings));
   if (earlier_) add_earlier_part(evidence, *earlier_);

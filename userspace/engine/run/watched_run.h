@@ -31,6 +31,7 @@ class WatchedRun {
   bool has_ended() const { return ended_at_.has_value(); }
 
   const std::vector<Finding>& guard_findings() const { return guard_findings_; }
+  const std::optional<MemoryRoomRead>& memory_room() const { return memory_room_; }
   const RefusedCalls& refused_calls() const { return refused_calls_; }
 
  private:
@@ -44,6 +45,7 @@ class WatchedRun {
   void on(const Event& event, const SharedMemoryLeft& batch);
   void on(const Event&, const RunResumed& resumed) { earlier_ = resumed.earlier; }
   void on(const Event&, const EventsLost& lost) { losses_ = lost.losses; }
+  void on(const Event&, const MemoryRoomRead& room) { memory_room_ = room; }
   void on(const Event&, const LimitRead& read) { refused_calls_.set_limit(read.resource, read.limit); }
   void on(const Event&, const ProcessesKilled& killed) { kills_.push_back(killed); }
   void on(const Event&, const CommandEnded& ended) { state_.description().exit_status = ended.exit_status; }
@@ -62,6 +64,7 @@ class WatchedRun {
 
   std::optional<Report> earlier_;
   Losses losses_;
+  std::optional<MemoryRoomRead> memory_room_;
   std::vector<Finding> guard_findings_;
   RefusedCalls refused_calls_;
   std::vector<ProcessesKilled> kills_;

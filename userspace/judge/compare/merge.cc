@@ -80,6 +80,19 @@ void absorb_run(Run& whole, Run& part) {
   }
 }
 
+// Shards may run on different hosts, so their workers do not add up. The tightest shard speaks for the job.
+void keep_tighter_workers(Report& whole, Report& part) {
+  const auto spare_places = [](const Report& report) {
+    const auto& parallelism = report.run.parallelism;
+    const bool is_known = parallelism && parallelism->fit;
+    return std::tuple(!parallelism, !is_known,
+                      is_known ? std::int64_t{*parallelism->fit} - parallelism->workers : 0);
+  };
+  if (spare_places(whole) <= spare_places(part)) return;
+  whole.run.parallelism = part.run.parallelism;
+  whole.workers = std::move(part.workers);
+}
+
 }  // namespace
 
 Report merge_reports(std::vector<Report> reports) {
@@ -93,6 +106,7 @@ Report merge_reports(std::vector<Report> reports) {
     delay_report(*part, delay, static_cast<int>(whole.tests.size()));
     sum.add(part->timeline, delay);
     absorb_run(whole.run, part->run);
+    keep_tighter_workers(whole, *part);
     move_to_end(whole.tests, part->tests);
     move_to_end(whole.findings, part->findings);
     move_to_end(whole.processes, part->processes);

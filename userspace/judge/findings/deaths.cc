@@ -35,6 +35,30 @@ void blame_heap_limit(Finding& finding, const Process& process) {
       "runtime's limit (--max-old-space-size, -Xmx).";
 }
 
+// A pool's thread may have been running the victim's own job, so then the blame stays where it is.
+void blame_fatal_thread(Finding& finding, const FatalThread& thread, const std::vector<Test>& tests) {
+  const std::string& starter = tests[thread.tests.front()].name;
+  if (thread.worked_for_running_test) {
+    finding.evidence = fmt::format(
+        "It ended in a thread that {} started, which may have been working for the running test.", starter);
+    return;
+  }
+  finding.what += ", in a thread that an earlier test left";
+  finding.subject += " in a left thread";
+  finding.evidence = fmt::format(
+      "The thread ({}) outlived its test. The test that was running is only the victim.", thread.name);
+  finding.advice = "Stop and join the thread before the test that starts it ends.";
+  finding.victims = full_test_names(finding);
+  finding.tests.clear();
+  finding.packages.clear();
+  finding.one_of = thread.tests.size() > 1;
+  for (const int test : thread.tests) {
+    finding.tests.push_back(tests[test].name);
+    note_package(finding, tests[test]);
+  }
+  if (thread.origin) finding.origins.push_back({.origin = thread.origin, .count = 1});
+}
+
 }  // namespace
 
 std::string describe_ending(const Ending& ending) {
@@ -67,6 +91,7 @@ std::vector<Finding> judge_deaths(const Facts& facts) {
       finding.tests.push_back(facts.report.tests[test].name);
       note_package(finding, facts.report.tests[test]);
     }
+    if (thread && !thread->tests.empty()) blame_fatal_thread(finding, *thread, facts.report.tests);
   }
   return findings;
 }

@@ -7,6 +7,7 @@
 #include "judge/findings/allowances.h"
 #include "judge/findings/confirm.h"
 #include "judge/findings/rules.h"
+#include "judge/findings/workers.h"
 
 namespace leakwatch {
 namespace {
@@ -116,6 +117,7 @@ Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> 
 
   Report report = std::move(facts.report);
   report.findings = std::move(findings);
+  judge_workers(report, settings.guards);
   apply_allowances(report, settings.allow);
   report.findings = merge_common_causes(std::move(report.findings));
   rank(report.findings);

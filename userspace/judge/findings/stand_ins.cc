@@ -24,7 +24,10 @@ void drop_superseded(Facts& facts) {
     std::erase_if(tests, [&](int test) { return !places[test]; });
     for (int& test : tests) test = *places[test];
   };
-  for (Death& death : facts.deaths) renumber(death.tests);
+  for (Death& death : facts.deaths) {
+    renumber(death.tests);
+    if (death.thread) renumber(death.thread->tests);
+  }
   for (KeptMemory& kept : facts.kept) {
     renumber(kept.blame.tests);
     kept.after_test = places[kept.after_test].value_or(0);

@@ -28,7 +28,8 @@ Conventions jvm_conventions() {
                   "Open it in try-with-resources. The streams of Files.lines and Files.list need that too."},
                  {"thread pool-*", "Call shutdown() on the ExecutorService, and then awaitTermination()."},
                  {"thread Timer-*", "Call cancel() on the Timer."},
-                 {"process *", "Call destroy() and then waitFor() on the Process."}}};
+                 {"process *", "Call destroy() and then waitFor() on the Process."}},
+      .exit_rule = ExitRule::joins_threads};
 }
 
 }  // namespace leakwatch

@@ -29,7 +29,9 @@ Conventions native_conventions() {
                              {"*", "_IO_*"},
                              {"*.c", "__*"},
                              {"*", "operator new*"}},
-          .advice = {{"zombie *", "Wait for the child, even after killing it."}}};
+          .advice = {{"zombie *", "Wait for the child, even after killing it."}},
+          .exit_rule = ExitRule::joins_threads,  // in the destructor of a static
+          .worker_options = {{"ctest", "-j "}}};
 }
 
 }  // namespace leakwatch

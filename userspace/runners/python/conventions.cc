@@ -25,24 +25,26 @@ Conventions python_conventions() {
           .library_frames = {{"*/site-packages/*"}, {"*/dist-packages/*"}},
           .runtime_frames =
               {{"*/lib/python3*"}, {"*/lib64/python3*"}, {"*/libpython*"}, {"*/bin/python*"}, {"<*>"}},
-          .advice = {
-              {"file *.db*", kCloseSqlite},
-              {"file *.sqlite*", kCloseSqlite},
-              {"*",
-               "Call the server's server_close() as well as its shutdown().",
-               {"*/socketserver.py", "*Server.__init__"}},
-              {"*",
-               "Call close() on the event loop, or let asyncio.run() own it.",
-               {"*/asyncio/selector_events.py", "*EventLoop.__init__"}},
-              {"pipe*", "Use the Popen as a context manager, which closes its pipes.", {"*/subprocess.py"}},
-              {"file *",
-               "Remove the handler from its logger, and close it.",
-               {"*/logging/__init__.py", "*_open"}},
-              {"thread ThreadPoolExec*", "Call the executor's shutdown(), or use it as a context manager."},
-              {"thread asyncio_*", "Await loop.shutdown_default_executor() before the loop is closed."},
-              {"task *", "Cancel the task and then await it: cancel() only asks."},
-              {"process *", "Call terminate() and then wait(), where a failing test reaches them too."},
-              {"zombie *", "Call wait() or communicate() on the Popen, even after kill()."}}};
+          .advice =
+              {{"file *.db*", kCloseSqlite},
+               {"file *.sqlite*", kCloseSqlite},
+               {"*",
+                "Call the server's server_close() as well as its shutdown().",
+                {"*/socketserver.py", "*Server.__init__"}},
+               {"*",
+                "Call close() on the event loop, or let asyncio.run() own it.",
+                {"*/asyncio/selector_events.py", "*EventLoop.__init__"}},
+               {"pipe*", "Use the Popen as a context manager, which closes its pipes.", {"*/subprocess.py"}},
+               {"file *",
+                "Remove the handler from its logger, and close it.",
+                {"*/logging/__init__.py", "*_open"}},
+               {"thread ThreadPoolExec*", "Call the executor's shutdown(), or use it as a context manager."},
+               {"thread asyncio_*", "Await loop.shutdown_default_executor() before the loop is closed."},
+               {"task *", "Cancel the task and then await it: cancel() only asks."},
+               {"process *", "Call terminate() and then wait(), where a failing test reaches them too."},
+               {"zombie *", "Call wait() or communicate() on the Popen, even after kill()."}},
+          .exit_rule = ExitRule::joins_threads,
+          .worker_options = {{"pytest", "-n "}}};
 }
 
 }  // namespace leakwatch

@@ -18,10 +18,11 @@ Conventions rust_conventions() {
                              {"*", "<alloc::*"},
                              {"*", "__rust_*"},
                              {"*", "_RN*"}},
-          .advice = {
-              {"process *",
-               "Dropping a Child does not end it: kill and wait in a guard's Drop, which a panic runs too."},
-              {"zombie *", "Dropping a Child does not wait for it: call wait()."}}};
+          .advice =
+              {{"process *",
+                "Dropping a Child does not end it: kill and wait in a guard's Drop, which a panic runs too."},
+               {"zombie *", "Dropping a Child does not wait for it: call wait()."}},
+          .worker_options = {{"cargo-nextest", "--test-threads "}}};
 }
 
 }  // namespace leakwatch

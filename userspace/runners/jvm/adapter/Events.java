@@ -72,7 +72,9 @@ public final class Events implements BiConsumer<String, Object> {
         break;
       case "thread":
         if (running.get() > 0) {
-          Marker.send("origin,tid=last", ((Thread) subject).getName(), new Throwable().getStackTrace());
+          Thread thread = (Thread) subject;
+          String marker = thread.isDaemon() ? "origin,tid=last,daemon" : "origin,tid=last";
+          Marker.send(marker, thread.getName(), new Throwable().getStackTrace());
         }
         break;
       default:

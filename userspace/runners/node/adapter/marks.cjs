@@ -14,6 +14,7 @@ const tasks = require("./tasks.cjs");
 
 const STACK_FLAG = "  --trace-sigint"; // the two spaces tell it from a user's own
 const SETTLE_MS = 200;
+const IDLE_MS = 500;
 const folder = process.cwd();
 const wantsHolders = process.env.LEAKWATCH_HELD_BY === "1" && isMainThread && !confirm.isRepeating;
 const holders = wantsHolders ? require("./holders.cjs") : undefined;
@@ -116,6 +117,15 @@ exports.done = () => {
   settling = setTimeout(settled, SETTLE_MS).unref();
   process.prependListener("exit", settled);
 };
+
+// For a runner that says nothing between its last test and its exit. The timer fires only if it lingers.
+/** @param {() => boolean} isInHook */
+function doneWhenIdle(isInHook = () => false) {
+  if (running.names.size > 0 || confirm.isRepeating) return;
+  stopSettling();
+  settling = setTimeout(() => (isInHook() ? doneWhenIdle(isInHook) : settled()), IDLE_MS).unref();
+}
+exports.doneWhenIdle = doneWhenIdle;
 
 /** @param {string} runner */
 exports.stepAside = (runner) => {

@@ -41,13 +41,18 @@ function follow(Test) {
   if (typeof run !== "function" || typeof postRun !== "function") return marks.stepAside("node:test");
 
   if (confirm.isRepeating) repeatDoubtful(Test);
+  /** @type {any} */
+  let lastHook;
+  const isInHook = () => Boolean(lastHook) && !lastHook.passed && !lastHook.error;
   // Suites, hooks and whole files are subclasses.
   beforeMethod(Test.prototype, "run", (test) => {
+    if (test.constructor.name === "TestHook") lastHook = test;
     if (test.constructor === Test && test.parent) marks.begin("node:test", test, process.argv[1], titlesOf(test));
   });
-  beforeMethod(Test.prototype, "postRun", (test) =>
-    marks.end(test, test.skipped ? "skipped" : test.passed ? "passed" : "failed"),
-  );
+  beforeMethod(Test.prototype, "postRun", (test) => {
+    marks.end(test, test.skipped ? "skipped" : test.passed ? "passed" : "failed");
+    if (test.parent && !test.parent.parent) marks.doneWhenIdle(isInHook);
+  });
   marks.ready();
   process.prependListener("exit", marks.done);
   confirm.lead("node:test");

@@ -14,7 +14,10 @@ function followSubtests(parent, titles) {
     if (!process.listeners("exit").includes(marks.done)) process.prependListener("exit", marks.done);
     marks.begin("tap", test, process.argv[1], [...titles, test.name]);
     followSubtests(test, [...titles, test.name]);
-    test.on("end", () => marks.end(test, test.options.skip ? "skipped" : test.passing() ? "passed" : "failed"));
+    test.on("end", () => {
+      marks.end(test, test.options.skip ? "skipped" : test.passing() ? "passed" : "failed");
+      marks.doneWhenIdle();
+    });
   });
 }
 

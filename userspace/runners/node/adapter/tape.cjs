@@ -18,6 +18,7 @@ function follow(test) {
     test.prependOnceListener("end", () => {
       titles.length = Math.min(titles.length, depth - 1);
       marks.end(test, test._skip ? "skipped" : test._ok ? "passed" : "failed");
+      marks.doneWhenIdle();
     });
   });
 }

@@ -24,8 +24,9 @@ def announce_threads() -> None:
 
     def start_and_announce(bootstrap: Any, *arguments: Any, **options: Any) -> Any:
         name = attempt(lambda: name_of(bootstrap.__self__))  # a thread drops its target as it ends
+        marker = "origin,tid=last,daemon" if attempt(lambda: bootstrap.__self__.daemon) else "origin,tid=last"
         result = start(bootstrap, *arguments, **options)
-        attempt(tell, "origin,tid=last", [name or ""], frames_from(_getframe(1).f_back))
+        attempt(tell, marker, [name or ""], frames_from(_getframe(1).f_back))
         return result
 
     setattr(threading, attribute, start_and_announce)
