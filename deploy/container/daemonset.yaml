@@ -1,10 +1,24 @@
-# One agent on each node. Set the image to the one that you built from the Containerfile.
+# One agent on each node. Set the image to the one that you built from the Containerfile,
+# for each architecture that your nodes have.
 apiVersion: v1
 kind: Namespace
 metadata:
   name: leakwatch
   labels:
     pod-security.kubernetes.io/enforce: privileged
+---
+# GKE admits pods of a critical priority only to a namespace that has a quota for them.
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: critical-pods
+  namespace: leakwatch
+spec:
+  hard:
+    pods: "15000"
+  scopeSelector:
+    matchExpressions:
+      - {scopeName: PriorityClass, operator: In, values: [system-node-critical]}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -39,13 +53,22 @@ spec:
       priorityClassName: system-node-critical  # so that memory pressure evicts it last
       nodeSelector:
         kubernetes.io/os: linux
-        kubernetes.io/arch: amd64
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions:
+                  - {key: kubernetes.io/arch, operator: In, values: [amd64, arm64]}
       tolerations:
         - operator: Exists
       containers:
         - name: agent
           image: leakwatch:0.1.0
           args: [agent, --config, /etc/leakwatch/leakwatch.yaml]
+          env:
+            - name: LEAKWATCH_HOST_NAME  # so that alerts name the node, not this pod
+              valueFrom:
+                fieldRef: {fieldPath: spec.nodeName}
           securityContext:
             # The default AppArmor and SELinux profiles bar a container from the processes of
             # others, and only a privileged one sees the node's cgroup tree.

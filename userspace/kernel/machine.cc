@@ -5,6 +5,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <random>
 
 #include "kernel/files.h"
@@ -25,7 +26,10 @@ Nanos monotonic_now() { return std::chrono::steady_clock::now().time_since_epoch
 
 double unix_now() { return to_seconds(std::chrono::system_clock::now().time_since_epoch()); }
 
-std::string host_name() { return repair_utf8(system_names().nodename); }
+std::string host_name() {
+  const char* given = std::getenv("LEAKWATCH_HOST_NAME");  // in a container, the kernel's is the container's
+  return repair_utf8(given && *given ? given : system_names().nodename);
+}
 
 std::string kernel_release() { return system_names().release; }
 
