@@ -1,8 +1,15 @@
 include(GNUInstallDirs)
 set(share ${CMAKE_INSTALL_DATADIR})
 
+if(LEAKWATCH_LIBRARY_SOURCES)
+  target_sources(leakwatch PRIVATE release/host_lookups.cc)
+  target_link_options(leakwatch PRIVATE -fuse-ld=lld -static-pie
+                      LINKER:--gc-sections,--strip-all,--wrap=X509_get_default_cert_file)
+  install(FILES ${PROJECT_BINARY_DIR}/NOTICES DESTINATION ${CMAKE_INSTALL_DOCDIR})
+endif()
+
 add_custom_command(OUTPUT leakwatch.1
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/generate $<TARGET_FILE:leakwatch> leakwatch.1
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/generate leakwatch.1 ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:leakwatch>
   DEPENDS leakwatch manual/generate manual/leakwatch.1.in)
 add_custom_target(manual ALL DEPENDS leakwatch.1)
 

@@ -8,6 +8,7 @@
 
 A guest sees the host's files at their own paths, and what it changes there is lost with it. Scripts run as
 root under `bash -e`, in /out, which is `guest.out` on the host. /data is `disk`, which outlives the guest.
+With `root`, it sees that folder in place of the host's files, as an arm64 guest must.
 The CPU is emulated, so a guest is 10 to 30 times slower than its host.
 """
 
@@ -20,7 +21,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 SOURCE = HERE.parent.parent
-LEAKWATCH = SOURCE / "build/leakwatch"
+LEAKWATCH = Path(os.environ.get("LEAKWATCH_PROGRAM", SOURCE / "build/leakwatch"))
 KERNELS = ("6.1", "6.12")
 CACHE = Path(os.environ.get("LEAKWATCH_TEST_CACHE", Path.home() / ".cache/leakwatch-tests"))
 
@@ -66,11 +67,14 @@ class Job:
 
 
 class Guest:
-    def __init__(self, folder, kernel="6.12", ram_mb=768, swap_mb=256, cpus=2, disk=None, systemd=False):
+    def __init__(self, folder, kernel="6.12", ram_mb=768, swap_mb=256, cpus=2, disk=None, systemd=False,
+                 root="/"):
         """Boots. `folder` is made, and holds the guest's files. `disk` is made too, if it is missing."""
         self._folder = Path(folder)
         self._jobs = self._folder / "jobs"
         self._job_numbers = itertools.count(1)
+        self._root = Path(root)
+        self._is_arm64 = "arm64" in kernel
         self.kernel = kernel
         self.out = self._folder / "out"
         self._jobs.mkdir(parents=True)
@@ -78,10 +82,10 @@ class Guest:
         self.out.chmod(0o777)
         command = [
             *("setpriv", "--pdeathsig", "KILL"),  # a guest must not outlive a test run that is killed
+            *self._machine_options(),
             # With a thread for each CPU, the guest can panic as a tracepoint is patched in.
-            *("qemu-system-x86_64", "-accel", "tcg,thread=single", "-cpu", "max", "-no-reboot"),
+            *("-accel", "tcg,thread=single", "-no-reboot"),
             *("-smp", str(cpus), "-m", str(ram_mb), "-nodefaults", "-display", "none"),
-            *("-serial", f"file:{self._folder}/console", "-serial", "stdio"),
             *self._kernel_options(systemd),
             *self._disk_options(swap_mb, disk),
             *self._share_options(),
@@ -132,10 +136,21 @@ class Guest:
     def __exit__(self, *_):
         self.cut_power()
 
+    def _machine_options(self):
+        """The first serial port is the console, and the second brings the jobs."""
+        console = ["-serial", f"file:{self._folder}/console"]
+        if not self._is_arm64:
+            return ["qemu-system-x86_64", "-cpu", "max", *console, "-serial", "stdio"]
+        # Return addresses are signed, by the method that is cheapest to emulate.
+        return ["qemu-system-aarch64", "-machine", "virt", "-cpu", "max,pauth-impdef=on,sve=off", *console,
+                "-chardev", "stdio,id=jobs", "-device", "pci-serial,chardev=jobs"]
+
     def _kernel_options(self, systemd):
         kernel = CACHE / "kernels" / self.kernel
-        assert kernel.is_dir(), f"{kernel} is missing: run scripts/install-deps test"
-        arguments = "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests"
+        if not kernel.is_dir():
+            subprocess.run([SOURCE / "scripts/fetch-kernel", self.kernel], check=True)
+        arguments = "console=ttyAMA0 jobs_port=ttyS0" if self._is_arm64 else "console=ttyS0"
+        arguments += " quiet panic=-1 mitigations=off cryptomgr.notests"
         arguments += " guest.systemd" if systemd else ""
         return ["-kernel", kernel / "vmlinuz", "-initrd", self._make_initrd(kernel), "-append", arguments]
 
@@ -143,7 +158,7 @@ class Guest:
         tree = self._folder / "initrd"
         shutil.copytree(kernel / "modules", tree / "modules")
         (tree / "bin").mkdir()
-        shutil.copy("/bin/busybox", tree / "bin")
+        shutil.copy(self._root / "bin/busybox", tree / "bin")
         shutil.copy(HERE / "init", tree)
         shutil.copy(HERE / "serve", tree)
         subprocess.run("find . | cpio --quiet -o -H newc >../initrd.cpio", shell=True, cwd=tree, check=True)
@@ -165,6 +180,6 @@ class Guest:
             yield from ("-device", f"virtio-blk-pci,drive={name},serial={name}")
 
     def _share_options(self):
-        shares = {"host": "/,readonly=on,multidevs=remap", "out": self.out, "jobs": self._jobs}
+        shares = {"host": f"{self._root},readonly=on,multidevs=remap", "out": self.out, "jobs": self._jobs}
         for tag, source in shares.items():
             yield from ("-virtfs", f"local,mount_tag={tag},security_model=none,path={source}")

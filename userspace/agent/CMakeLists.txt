@@ -1,2 +1,2 @@
 leakwatch_layer(agent USES model codec settings kernel host engine symbolize store render recording notify wire
-                      PkgConfig::libsystemd Threads::Threads)
+                      Threads::Threads)

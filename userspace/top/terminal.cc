@@ -101,7 +101,9 @@ std::optional<Keystroke> key_of_letter(wint_t letter) {
 
 bool adopt_locale() {
   std::setlocale(LC_CTYPE, "");
-  return std::string_view(nl_langinfo(CODESET)) == "UTF-8";
+  if (std::string_view(nl_langinfo(CODESET)) == "UTF-8") return true;
+  std::setlocale(LC_CTYPE, "C");  // other encodings are modules, which the self-contained program cannot load
+  return false;
 }
 
 Result<std::unique_ptr<Terminal>> Terminal::open(bool colour) {

@@ -3,9 +3,12 @@
 #include <spdlog/spdlog.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
-#include <systemd/sd-daemon.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <csignal>
+#include <cstddef>
+#include <cstdlib>
 
 #include "agent/logging.h"
 #include "model/version.h"
@@ -15,6 +18,19 @@ namespace leakwatch {
 namespace {
 
 constexpr Nanos kWatchdogInterval = 1s;
+
+// The protocol of sd_notify(3), since libsystemd cannot be linked statically.
+void tell_systemd(std::string_view state) {
+  const char* variable = std::getenv("NOTIFY_SOCKET");
+  const std::string_view path = variable ? variable : "";
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path.empty() || path.size() >= sizeof address.sun_path) return;
+  path.copy(address.sun_path, path.size());
+  if (path.front() == '@') address.sun_path[0] = '\0';  // an abstract name
+  const Fd manager(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  sendto(manager.get(), state.data(), state.size(), MSG_NOSIGNAL, reinterpret_cast<sockaddr*>(&address),
+         offsetof(sockaddr_un, sun_path) + path.size());
+}
 
 }  // namespace
 
@@ -27,20 +43,20 @@ void Supervision::start() {
 void Supervision::on_tick(Nanos now) {
   if (!next_word_at_) {
     spdlog::info("leakwatch {} is watching", version());
-    sd_notify(0, "READY=1");
+    tell_systemd("READY=1");
   } else if (now < *next_word_at_) {
     return;
   }
   next_word_at_ = now + kWatchdogInterval;
-  sd_notifyf(0, "WATCHDOG=1\nSTATUS=Watching %s", count_of(std::ssize(runs_), "run").c_str());
+  tell_systemd("WATCHDOG=1\nSTATUS=Watching " + count_of(std::ssize(runs_), "run"));
 }
 
-void Supervision::on_stop() { sd_notify(0, "STOPPING=1"); }
+void Supervision::on_stop() { tell_systemd("STOPPING=1"); }
 
 void Supervision::reload() {
   signalfd_siginfo signal{};
   if (read(hangups_.get(), &signal, sizeof signal) <= 0 || reloads_waiting_ > 1) return;
-  sd_notify(0, "RELOADING=1");
+  tell_systemd("RELOADING=1");
   reloads_waiting_ += executor_.submit(
       {JobLane::upkeep}, [path = settings_path_] { return load_host_settings(path); },
       [this](Result<HostSettings> loaded) { finish_reload(std::move(loaded)); });
@@ -57,7 +73,7 @@ void Supervision::finish_reload(Result<HostSettings> loaded) {
     const Error& error = loaded.error();
     spdlog::error("the old settings stay: {}{}{}", error.message, error.hint.empty() ? "" : "; ", error.hint);
   }
-  sd_notify(0, "READY=1");
+  tell_systemd("READY=1");
 }
 
 }  // namespace leakwatch
