@@ -19,6 +19,9 @@ def main(folder: str, *broken_suites: str) -> int:
     failed += [(suite, "did not run to its end") for suite in broken_suites if suite not in explained]
     for suite, name in failed:
         print(f"FAILED {suite}: {name}")
+    for path in sorted(Path(folder).glob("*.left-out")):  # each is pytest's list of a suite's tests
+        count = sum("::" in line for line in path.read_text().splitlines())
+        print(f"{count} tests were left out; `scripts/test {path.stem}` runs them")
     print(f"{passed} passed, {len(failed)} failed")
     return 1 if failed or not passed else 0
 

@@ -22,8 +22,9 @@ def first_release_package():
     folder = CACHE / "first-release"
     if not any(folder.glob("*.deb")):
         folder.mkdir(exist_ok=True)
-        script = f'git archive --prefix source/ {FIRST_RELEASE} | tar -x -C "$0" && "$0/source/deploy/build-deb" "$0"'
+        script = f'git archive --prefix source/ {FIRST_RELEASE} | tar -x -C "$0"'
         subprocess.run(["sh", "-c", script, folder], cwd=SOURCE, check=True)
+        subprocess.run([folder / "source/deploy/build-deb", folder], check=True)
     (package,) = folder.glob("*.deb")
     return package
 

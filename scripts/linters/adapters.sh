@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The adapters for Node, Ruby, the JVM and Go. Python's and the shell's have linters of their own.
+# The adapters for Node, Ruby, the JVM and Go, and the GitHub action. Python's and the shell's have linters of their own.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../common.sh"
 
@@ -7,7 +7,7 @@ runners=userspace/runners
 settings=scripts/linters/adapters
 tools=tests/e2e/node/node_modules/.bin
 
-"$tools/eslint" --config "$settings/eslint.config.mjs" "$runners/node/adapter"
+"$tools/eslint" --config "$settings/eslint.config.mjs" "$runners/node/adapter" deploy/ci/github/watch
 "$tools/tsc" --project "$settings"
 
 rubocop --config "$settings/rubocop.yml" --cache false --format quiet "$runners/ruby/adapter"

@@ -29,10 +29,11 @@ class Job:
 
     def __init__(self, project):
         self.project = project
-        self.files = {name: project.write(f"../{name}", "") for name in ("ENV", "PATH", "STATE", "STEP_SUMMARY")}
+        names = ("ENV", "PATH", "STATE", "STEP_SUMMARY")
+        self.files = {name: project.write(f"../{name}", "") for name in names}
         self.inputs = {name: about["default"] for name, about in ACTION["inputs"].items()}
         project.env.update({f"GITHUB_{name}": str(path) for name, path in self.files.items()})
-        project.env.update(GITHUB_ACTIONS="true", GITHUB_RUN_ID=str(project.base), RUNNER_TEMP=str(project.base))
+        project.env.update(GITHUB_ACTIONS="true", GITHUB_RUN_ID="4071", RUNNER_TEMP=str(project.base))
 
     def passed_on(self, name):
         return dict(line.split("=", 1) for line in self.files[name].read_text().splitlines())
@@ -43,7 +44,7 @@ class Job:
         env |= {f"STATE_{name}": value for name, value in self.passed_on("STATE").items()}
         ended = self.project.call("node", FOLDER / ACTION["runs"][kind], env=env)
         self.project.env.update(self.passed_on("ENV"))
-        self.project.env["PATH"] = ":".join([*self.files["PATH"].read_text().split(), self.project.env["PATH"]])
+        self.project.env["PATH"] = self.files["PATH"].read_text().replace("\n", ":") + env["PATH"]
         return ended
 
 
@@ -63,7 +64,8 @@ def release(project):
     program.type, program.linkname = tarfile.SYMTYPE, str(LEAKWATCH)
     with tarfile.open(folder / TARBALL, "w:gz") as tarball:
         tarball.addfile(program)
-    (folder / "SHA256SUMS").write_text(f"{hashlib.sha256((folder / TARBALL).read_bytes()).hexdigest()}  {TARBALL}\n")
+    checksum = hashlib.sha256((folder / TARBALL).read_bytes()).hexdigest()
+    (folder / "SHA256SUMS").write_text(f"{checksum}  {TARBALL}\n")
     return folder
 
 

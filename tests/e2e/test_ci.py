@@ -149,10 +149,13 @@ def test_the_hook_never_fails_a_job(project, github, broken):
     )
 
 
-def test_the_action_passes_actionlint(project):
+@pytest.mark.conda
+def test_the_actions_and_workflows_pass_actionlint(project):
     project.call("git", "init")
     shutil.copytree(CI / "github", project.path / ".github" / "actions" / "leakwatch")
     project.write(".github/workflows/example.yml", (CI / "github" / "workflow.yml").read_text())
+    shutil.copytree(CI, project.path / "deploy" / "ci")
+    shutil.copy(ROOT / ".github/workflows/release.yml", project.path / ".github" / "workflows")
     # actionlint reads an action's metadata but not its steps, so it gets those as a workflow too.
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     steps = {

@@ -7,7 +7,9 @@ from harness import CACHE
 from runner_suites import names, succeed, views, without_figures
 
 NEW_GO = CACHE / "go" / "bin" / "go"
-BOTH_GOS = pytest.mark.parametrize("go", ["go", NEW_GO], ids=["debian", "current"])
+BOTH_GOS = pytest.mark.parametrize(
+    "go", ["go", pytest.param(NEW_GO, marks=pytest.mark.conda)], ids=["debian", "current"]
+)
 TEST = ["test", "-count=1", "-vet=off", "-parallel=4"]
 
 GOROUTINES = """
@@ -132,12 +134,14 @@ func TestFails(t *testing.T) {
 
 
 @pytest.mark.parametrize("flags", [[], ["-v"]])
+@pytest.mark.conda
 def test_output_is_unchanged(module, flags):
     module.write("feed_test.go", OUTPUT)
     run = watch_with_same_result(module, NEW_GO, *TEST, *flags)
     assert (names(run), run.status) == (["TestPasses", "TestFails"], 1)
 
 
+@pytest.mark.conda
 def test_output_is_unchanged_where_the_adapter_cannot_be_built_in(module):
     module.write("feed_test.go", OUTPUT)
     module.write("own.json", '{"Replace": {}}')

@@ -46,7 +46,8 @@ def as_kubernetes_type(kind, value):
         return value
     model = getattr(models, kind)
     names = {key: name for name, key in model.attribute_map.items()}
-    return model(**{names[key]: as_kubernetes_type(model.openapi_types[names[key]], value[key]) for key in value})
+    fields = {names[key]: item for key, item in value.items()}
+    return model(**{name: as_kubernetes_type(model.openapi_types[name], fields[name]) for name in fields})
 
 
 def test_the_manifest_fits_the_schema_of_kubernetes():

@@ -145,6 +145,7 @@ mod frames {
 """
 
 
+@pytest.mark.conda
 def test_cargo_test(project):
     with_rust(project)
     project.write("Cargo.toml", '[package]\nname = "f"\nversion = "0.1.0"\n[lib]\ndoctest = false')

@@ -87,7 +87,9 @@ SUITE = """
 """
 
 
-@pytest.mark.parametrize("version", PYTHONS)
+@pytest.mark.parametrize("version", [
+    version if version == "debian" else pytest.param(version, marks=pytest.mark.conda) for version in PYTHONS
+])
 def test_each_kind_has_its_test_and_its_line(project, version):
     project.write("test_suite.py", SUITE)
     run = project.watch(PYTHONS[version], "-m", "unittest")

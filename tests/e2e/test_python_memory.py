@@ -139,7 +139,9 @@ FRAGMENTS = """
 
 
 @pytest.mark.parametrize(
-    "python", ["/usr/bin/python3", CACHE / "python-3.14t/bin/python"], ids=["glibc", "mimalloc"]
+    "python",
+    ["/usr/bin/python3", pytest.param(CACHE / "python-3.14t/bin/python", marks=pytest.mark.conda)],
+    ids=["glibc", "mimalloc"],
 )
 def test_pages_that_an_allocator_keeps_are_no_leak_and_hide_none(project, python):
     project.write("test_suite.py", FRAGMENTS)

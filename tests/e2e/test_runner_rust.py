@@ -7,6 +7,8 @@ from harness import MIB
 from runner_suites import (LEAVE_SERVERS, found_by_service, kept_mib, leaks, names, succeed, views,
                            watch_twins, with_rust)
 
+pytestmark = pytest.mark.conda
+
 SUITE = """
 #[cfg(test)]
 mod connection_pool {

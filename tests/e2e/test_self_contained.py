@@ -77,8 +77,9 @@ def debian(request, project):
 @pytest.fixture
 def receiver(project):
     """Takes alerts by HTTPS as alerts.test, a name that only its own name server knows."""
-    made = project.call("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key", "-out", "cert",
-                        "-subj", "/CN=alerts.test", "-addext", "subjectAltName=DNS:alerts.test")
+    made = project.call("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key",
+                        "-out", "cert", "-subj", "/CN=alerts.test",
+                        "-addext", "subjectAltName=DNS:alerts.test")
     assert made.returncode == 0, made.stderr
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -92,11 +93,13 @@ def receiver(project):
             asked, sender = query
             is_for_ipv4 = asked.endswith(b"\x06alerts\x04test\0\0\1\0\1")
             record = b"\xc0\x0c\0\1\0\1\0\0\0\1\0\4\x7f\0\0\1" if is_for_ipv4 else b""
-            names.sendto(asked[:2] + b"\x81\x80\0\1\0" + bytes([is_for_ipv4]) + bytes(4) + asked[12:] + record, sender)
+            header = asked[:2] + b"\x81\x80\0\1\0" + bytes([is_for_ipv4]) + bytes(4)
+            names.sendto(header + asked[12:] + record, sender)
 
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(project.path / "cert", project.path / "key")
-    with socket.socket(type=socket.SOCK_DGRAM) as names, http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+    server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+    with server, socket.socket(type=socket.SOCK_DGRAM) as names:
         names.bind((NAME_SERVER, 53))
         server.socket = context.wrap_socket(server.socket, server_side=True)
         server.certificate = (project.path / "cert").read_text()
@@ -130,17 +133,17 @@ def test_the_program_is_under_25_mib(architecture):
 @pytest.mark.parametrize("architecture", ["x86_64", "aarch64"])
 def test_a_release_has_its_checksums_and_notices(architecture):
     folder = release(architecture)
-    checked = subprocess.run(["sha256sum", "--check", "SHA256SUMS"], cwd=folder, capture_output=True, text=True)
-    assert sorted(re.findall(r"\.(\w+): OK", checked.stdout)) == ["deb", "gz", "rpm"]
+    checked = subprocess.check_output(["sha256sum", "--check", "SHA256SUMS"], cwd=folder, text=True)
+    assert sorted(re.findall(r"\.(\w+): OK", checked)) == ["deb", "gz", "rpm"]
     with tarfile.open(folder / f"leakwatch-{architecture}.tar.gz") as tarball:
         notices = tarball.extractfile("leakwatch/share/doc/leakwatch/NOTICES").read().decode()
-    for words in ("INRIA", "Daniel Stenberg", "CivetWeb", "GNU LESSER GENERAL PUBLIC LICENSE", "Apache License"):
+    for words in ("INRIA", "Daniel Stenberg", "CivetWeb", "LESSER GENERAL PUBLIC", "Apache License"):
         assert words in notices
 
 
 def test_it_watches_a_suite_in_a_root_that_holds_nothing_else(empty):
-    subprocess.run(["cc", "-O1", "-static", WORKLOADS / "memory_ways.c", "-o", empty.changes / "suite"], check=True)
-    ran = empty.call("/leakwatch", "run", "--no-inject", "--json", "/report.json", "--html", "/page.html", "/suite")
+    subprocess.check_call(["cc", "-static", WORKLOADS / "memory_ways.c", "-o", empty.changes / "suite"])
+    ran = empty.call("/leakwatch", "run", "--no-inject", "--json=/report.json", "--html=/page.html", "/suite")
     assert ran.returncode == 0, ran.stderr
     check_memory_ways(json.loads((empty.changes / "report.json").read_text()), ran.stdout)
     assert "Dygraph" in (empty.changes / "page.html").read_text()
@@ -190,7 +193,8 @@ def test_the_deb_replaces_the_first_release_runs_and_goes(debian, dist):
         grep 36500d /etc/leakwatch/leakwatch.yaml""")
     check_example_suite(json.loads(debian.run(MAIN_JOB)))
     runs = json.loads(debian.run("LEAKWATCH_STATE_DIR=/var/lib/leakwatch leakwatch runs --json"))
-    assert {run["id"] for run in json.loads((released / "runs.json").read_text())} < {run["id"] for run in runs}
+    old_runs = json.loads((released / "runs.json").read_text())
+    assert {run["id"] for run in old_runs} < {run["id"] for run in runs}
     debian.run(f"""
         dpkg --remove leakwatch; test ! -e /usr/bin/leakwatch; test -e /var/lib/leakwatch/leakwatch.db
         dpkg --purge leakwatch; test ! -e /var/lib/leakwatch; test ! -e /etc/leakwatch; test ! -L {ENABLED}

@@ -43,7 +43,9 @@ def stacks_of(run, kind, language):
     return [stack for stack in finding["stacks"] if stack["language"] == language]
 
 
-@pytest.mark.parametrize("version", PYTHONS)
+@pytest.mark.parametrize("version", [
+    version if version == "debian" else pytest.param(version, marks=pytest.mark.conda) for version in PYTHONS
+])
 def test_python_frames_have_their_function_file_and_line(project, version):
     suite = project.write("suite.py", PYTHON_SUITE)
     run = project.watch(PYTHONS[version], suite, flags=["--stall", "1500ms"])
@@ -61,6 +63,7 @@ def test_python_frames_have_their_function_file_and_line(project, version):
     assert "at öffne_大 (suite.py:4)" in run.stderr
 
 
+@pytest.mark.conda
 def test_an_unknown_python_gives_native_frames_and_says_so(project):
     python = CACHE / "python-3.9/bin/python"
     run = project.watch(python, project.write("suite.py", PYTHON_SUITE), flags=["--stall", "1500ms"])

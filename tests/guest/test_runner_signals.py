@@ -3,6 +3,8 @@ import json
 import os
 import subprocess
 
+import pytest
+
 from qemu import CACHE, LEAKWATCH
 
 SUITE = """
@@ -15,6 +17,7 @@ fn a_long_name_that_is_tidy() {}
 """
 
 
+@pytest.mark.conda
 def test_rust_threads_and_a_bazel_target(shared_guest):
     guest = shared_guest
     subprocess.run(["rustc", "--test", "-Cstrip=debuginfo", "-o", guest.out / "rust-suite", "-"], input=SUITE,

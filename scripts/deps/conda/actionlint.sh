@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# conda-forge's build of actionlint, which checks the GitHub action and its example workflow.
+# conda-forge's build of actionlint, which checks the GitHub actions and workflows.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../../common.sh"
 
