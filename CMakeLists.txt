@@ -22,6 +22,10 @@ set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile the files of a layer together")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
+# CI keeps the code free of g++ 12's warnings. A newer compiler's own must not stop a user's build.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options(-Wno-error)
+endif()
 if(LEAKWATCH_SANITIZE)
   add_compile_options(-fsanitize=${LEAKWATCH_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${LEAKWATCH_SANITIZE})
