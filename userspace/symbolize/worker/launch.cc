@@ -19,12 +19,12 @@ using Deadline = std::chrono::steady_clock::time_point;
 constexpr std::size_t kMaxAnswerBytes = 8 * kMiB;
 constexpr auto kDeathLimit = 500ms;
 
-struct Worker {
+struct WorkerProcess {
   Fd pidfd;
   Fd output;
 };
 
-Result<Worker> start_worker(const WorkerJob& job) {
+Result<WorkerProcess> start_worker(const WorkerJob& job) {
   const auto input = file_holding(encode_job(job));
   int ends[2];
   if (!input || pipe2(ends, O_CLOEXEC) != 0) return fail_errno("cannot prepare the symbolizer's job");
@@ -40,7 +40,7 @@ Result<Worker> start_worker(const WorkerJob& job) {
                           .inherited = descriptors_of(job),
                           .in_own_session = true});
   if (!pid) return fail_errno("cannot start the symbolizer", pid.error().code);
-  return Worker{Fd(static_cast<int>(syscall(SYS_pidfd_open, *pid, 0))), std::move(output)};
+  return WorkerProcess{Fd(static_cast<int>(syscall(SYS_pidfd_open, *pid, 0))), std::move(output)};
 }
 
 bool readable_before(const Fd& fd, Deadline deadline) {
