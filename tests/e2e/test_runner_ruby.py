@@ -9,10 +9,11 @@ BODIES = """
 HELD = []
 def churns = Array.new(150) { 'x' * (1 << 20) }.size
 def joins = Array.new(25) { Thread.new { sleep 0.05 } }.each(&:join)
-def lingers = ENV['LEAK'] && HELD.concat(Array.new(25) { Thread.new { sleep } }) && sleep(0.1)
+def lingers = ENV['LEAK'] && HELD.concat(Array.new(25) { Thread.new { sleep } }) && settle
 def caches = ENV['LEAK'] && HELD << 'x' * (150 << 20)
 def forgets = ENV['LEAK'] && 25.times { HELD << File.open('/dev/null') }
 def fails = File.open('/missing')
+def settle = (sleep 0.01 until HELD.grep(Thread).all?(&:stop?))
 NAMES = %w[churns joins lingers caches forgets fails]
 """
 RUNNERS = {

@@ -58,7 +58,8 @@ inline SimulatedOutcome simulate_scope(const SimulatedScope& scope, const Simula
   Episode episode;
   SimulatedOutcome outcome;
   double wander = 0;
-  for (double now = 0; now < seconds && !outcome.trouble; now += forecaster.restless() ? 0.1 : 1) {
+  for (int tenths = 0; tenths < seconds * 10 && !outcome.trouble; tenths += forecaster.restless() ? 1 : 10) {
+    const double now = tenths / 10.0;
     wander = std::clamp(wander + step(random), -1.0, 1.0);
     const auto held =
         scope.resident + static_cast<Bytes>(workload(now) + wander * static_cast<double>(scope.jitter));

@@ -39,6 +39,7 @@ void MemoryWatch::observe_when_due(Nanos now) {
 
 void MemoryWatch::observe_runs(Nanos now) {
   std::vector<Holding> holdings;
+  holdings.reserve(shared_memory_.size());
   for (const Party& party : shared_memory_)
     holdings.push_back({fmt::format("{}/tmpfs/{}", party.run.value_or(""), party.test.value_or("")), party});
   for (const WatchedRun& run : runs_.all())

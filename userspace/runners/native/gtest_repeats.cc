@@ -29,7 +29,7 @@ bool is_gtest_name(std::string_view name) {
 std::vector<const Test*> doubtful_gtests(const Report& report) {
   std::map<std::string_view, int> doubt;
   for (const Finding& finding : report.findings) {
-    if (finding.allowed_because || !(finding.kind == FindingKind::memory || is_counted(finding.kind)))
+    if (finding.allowed_because || (finding.kind != FindingKind::memory && !is_counted(finding.kind)))
       continue;
     const int rank = finding.severity == Severity::suspect ? 3 : finding.severity == Severity::note ? 2 : 1;
     for (std::size_t i = 0; i < std::min(finding.tests.size(), kGtestsRepeatedOfFinding); ++i)
