@@ -38,7 +38,8 @@ std::string list_tests(const std::vector<std::string>& tests, std::size_t room) 
   const bool names_every_case = tests.size() <= 2 || room == kRoomForTestsToFix;
   std::vector<std::string> names;
   std::set<std::string_view> functions;
-  std::string_view file;
+  // pytest leaves the file empty for a test outside its root folder. Shown, "::" would be escaped.
+  std::string_view file = "::";
   std::size_t length = 0;
   for (const std::string_view test : tests) {
     if (!functions.insert(test.substr(0, test.find('['))).second && !names_every_case) continue;

@@ -90,6 +90,15 @@ TEST_CASE("two mistakes of one function stay apart, and a package is named once"
   CHECK(contains(summary, "in TestA and TestB (dns)\n"));
 }
 
+TEST_CASE("a test that pytest gives no file is shown by its own name, and opens no log command") {
+  const auto summary_of = [](const std::vector<std::string>& tests) {
+    const Finding finding = left_at(FindingKind::threads, Severity::leak, "thread", tests, {"go", "a.py", 1});
+    return run_summary({.run = {.verdict = Verdict::leaks}, .findings = {finding}}, false, "");
+  };
+  CHECK(contains(summary_of({"::test_a", "::TestB::test_c"}), " in test_a and TestB::test_c\n"));
+  CHECK(contains(summary_of({"::::error::x"}), " in \\x3a:error::x\n"));
+}
+
 TEST_CASE("a report folds the runner's frames, keeps the user's, and has everything on request") {
   Stack stack{.frames = {{"connect", "/ci/db.py", 2}}, .count = 30};
   stack.frames.insert(stack.frames.end(), 20, {"wrap", "/ci/.venv/lib/python3.11/site-packages/orm.py", 1});
