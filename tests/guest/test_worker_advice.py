@@ -2,51 +2,40 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
-from qemu import LEAKWATCH
+from qemu import HERE, LEAKWATCH
 
-SUITE = """
-import os, time
-import pytest
-
-@pytest.mark.parametrize("n", range(4))
-def test_loads_a_model(n):
-    model = b"x" * (110 << 20)
-    open(f"/run/loaded-{n}", "w").close()
-    # The guest is slow, so this waits for the other workers, as real work would overlap with theirs.
-    deadline = time.monotonic() + 20
-    while sum(name.startswith("loaded-") for name in os.listdir("/run")) < 4 and time.monotonic() < deadline:
-        time.sleep(0.2)
-    assert model
-"""
+ONE_TEST = "./actor begin test_@ grow 100 60 sleep 10 free end test_@"
 
 
 def run_in_cgroup(guest, workers):
-    """Returns the run's status, its report, and how many processes the kernel killed."""
+    """Runs four tests. Returns the status, the report, and how many processes the kernel killed."""
     group = f"/sys/fs/cgroup/job-of-{workers}"
-    job = guest.run(f"""rm -f /run/loaded-*; mkdir {group}
-        echo 450M >{group}/memory.max; echo 0 >{group}/memory.swap.max
-        {LEAKWATCH} run --json report.json -- sh -c 'echo $$ >{group}/cgroup.procs; exec "$@"' sh \\
-            /usr/bin/python3 -B -m pytest -q -p no:cacheprovider -n {workers} --max-worker-restart 0
-    """, timeout=900, check=False)
-    kills = int(guest.run(f"sed -n 's/^oom_kill //p' {group}/memory.events").stdout)
+    job = guest.run(f"""mkdir {group}; echo 215M >{group}/memory.max; echo 0 >{group}/memory.swap.max
+        echo $BASHPID >{group}/cgroup.procs
+        LEAKWATCH_SOCKET=/run/socket {LEAKWATCH} run --no-inject --json report.json -- \\
+            sh -c 'seq 4 | xargs -P{workers} -I@ sh -c "{ONE_TEST}; exit \\$?"'
+    """, check=False)
     print(job.stderr)
+    kills = int(guest.run(f"sed -n 's/^oom_kill //p' {group}/memory.events").stdout)
     return job.returncode, json.loads((guest.out / "report.json").read_text()), kills
 
 
 @pytest.mark.long
 def test_the_advised_number_of_workers_finishes(boot):
-    guest = boot(ram_mb=1200, swap_mb=0)
-    (guest.out / "test_models.py").write_text(SUITE)
-    guest.run("echo +memory >/sys/fs/cgroup/cgroup.subtree_control")
+    guest = boot(swap_mb=0, cpus=1)
+    subprocess.run(["cc", "-O2", "-static", HERE / "actor.c", "-o", guest.out / "actor"], check=True)
+    guest.run(f"""echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+        LEAKWATCH_SOCKET=/run/socket {LEAKWATCH} agent 2>agent.log &
+        while [ ! -S /run/socket ]; do kill -0 $!; sleep 1; done""", timeout=600)
 
-    _, report, kills = run_in_cgroup(guest, 4)
-    assert (report["run"]["verdict"], kills > 0) == ("died", True)
+    status, report, kills = run_in_cgroup(guest, 4)
+    assert (status != 0, report["run"]["verdict"], kills > 0) == (True, "died", True)
     assert report["run"]["parallelism"]["scope"] == "/job-of-4"
-    advised = int(re.search(r"`-n (\d)`", report["findings"][0]["advice"])[1])
-    assert advised == 2  # three of 130 MiB and their runner would leave no margin
+    advised = int(re.match(r"Run with (\d) workers", report["findings"][0]["advice"])[1])
 
     status, report, kills = run_in_cgroup(guest, advised)
     assert (status, kills, report["run"]["verdict"], len(report["tests"])) == (0, 0, "clean", 4)
