@@ -68,8 +68,8 @@ std::optional<FatalThread> TestHost::fatal_thread(int tid, double seconds) const
   if (runtime_->owns_thread(thread.title)) return std::nullopt;
 
   // A pool's thread can take a job from the next test without sleeping, and then nothing shows that it did.
-  const bool may_have_taken_a_job = !thread.self_driven &&
-                                    !(thread.busy && tests_begun_ - thread.tests_begun >= 2) &&
+  const bool never_rests = thread.busy && tests_begun_ - thread.tests_begun >= 2;
+  const bool may_have_taken_a_job = !thread.self_driven && !never_rests &&
                                     from_seconds(seconds - tests_[running_.back().id].start_seconds) < kGrace;
   FatalThread fatal{tests_.tests_of(found->owner), thread.label(), thread.origin,
                     !is_finished_test(thread.patron) || may_have_taken_a_job};
