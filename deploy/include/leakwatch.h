@@ -1,23 +1,53 @@
-// Names each doctest or Catch2 test to leakwatch. Include it once, in the file that has the framework's
-// main or implementation, after the framework's own header. It needs C++11 and no library, and does
-// nothing where leakwatch is not watching.
+// Names each doctest or Catch2 test to leakwatch, and each GoogleTest test, which only basic mode needs.
+// Include it once, in the file that has the framework's main or implementation, after the framework's own
+// header. It needs C++11 and no library, and does nothing where leakwatch is not watching.
 #pragma once
 
 #include <cerrno>
+#include <cstdlib>
 #include <string>
 
 #ifdef __linux__
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 #endif
 
 namespace leakwatch_marker {
+
+// In basic mode, the path of the watcher's socket. Empty otherwise.
+inline std::string& watcher_path() {
+  static const char* const variable = std::getenv("LEAKWATCH_MARKER_SOCKET");
+  static std::string path = variable ? variable : "";
+  return path;
+}
+
+#ifdef __linux__
+// Returns when the watcher has looked at this process. After ten seconds it gives up for good.
+inline void send_to_watcher(const std::string& path) {
+  sockaddr_un address = sockaddr_un();
+  address.sun_family = AF_UNIX;
+  watcher_path().copy(address.sun_path, sizeof address.sun_path - 1);
+  pollfd answer = {socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), POLLIN, 0};
+  if (answer.fd < 0) return;
+  const std::string message = "0 " + std::to_string(answer.fd) + " " + path;
+  if (connect(answer.fd, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
+      send(answer.fd, message.c_str(), message.size() + 1, MSG_NOSIGNAL) > 0) {
+    int ready = -1;
+    for (int tenths = 0; tenths < 100 && ready <= 0; ++tenths) ready = poll(&answer, 1, 100);
+    if (ready <= 0) watcher_path().clear();
+  }
+  close(answer.fd);
+}
+#endif
 
 inline void mark(const std::string& verb, const std::string& name = std::string()) {
   std::string path = "/dev/null/leakwatch/1/" + verb + "/";
   for (const char c : name.substr(0, 1000)) path += c == '%' ? std::string("%25") : std::string(1, c);
 #ifdef __linux__
   const int saved = errno;
-  (void)!access(path.c_str(), F_OK);
+  watcher_path().empty() ? (void)!access(path.c_str(), F_OK) : send_to_watcher(path);
   errno = saved;
 #endif
 }
@@ -101,6 +131,32 @@ class LeakwatchCatchListener : public LEAKWATCH_CATCH_LISTENER {
 CATCH_REGISTER_LISTENER(LeakwatchCatchListener)
 #undef LEAKWATCH_CATCH_LISTENER
 
+#elif defined(GTEST_TEST)
+
+namespace leakwatch_marker {
+
+class GoogleTestListener : public testing::EmptyTestEventListener {
+ public:
+  // The probes know its tests by its output, and can then repeat them too.
+  static bool install() {
+    if (!watcher_path().empty()) testing::UnitTest::GetInstance()->listeners().Append(new GoogleTestListener);
+    return true;
+  }
+
+  void OnTestStart(const testing::TestInfo& test) override { mark("begin,runner=GoogleTest", name_of(test)); }
+  void OnTestEnd(const testing::TestInfo& test) override { mark_end(name_of(test), test.result()->Failed()); }
+  void OnTestProgramEnd(const testing::UnitTest&) override { mark("done"); }
+
+ private:
+  static std::string name_of(const testing::TestInfo& test) {
+    return std::string(test.test_suite_name()) + "." + test.name();
+  }
+};
+
+static const bool is_listening = GoogleTestListener::install();
+
+}  // namespace leakwatch_marker
+
 #else
-#error "include doctest or Catch2 before leakwatch.h"
+#error "include doctest, Catch2 or GoogleTest before leakwatch.h"
 #endif

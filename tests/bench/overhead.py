@@ -14,6 +14,7 @@ from rig import HOT_TRACEPOINTS, WATCHED, Rig, cpu_seconds, hooks_attached, pair
 from harness import CACHE, LEAKWATCH, PYTEST, Project, memory_mib
 
 NETWORKX = [*PYTEST, "--pyargs", "networkx.classes"]
+IN_BASIC_MODE = [LEAKWATCH, "run", "--mode", "basic", "--"]
 
 PSUTIL_SAMPLER = """if True:
     import psutil, sys, time
@@ -45,6 +46,15 @@ def real_work(rig, name, command, rounds):
 
 def suite(rig, rounds):
     real_work(rig, "`networkx.classes`", NETWORKX, rounds)
+
+
+def basic(rig, rounds):
+    def unwatched():
+        return rig.wall_seconds(NETWORKX)
+
+    unwatched()
+    ratios = paired(lambda: rig.wall_seconds(NETWORKX, IN_BASIC_MODE), unwatched, rounds)
+    show("`networkx.classes` in basic mode, against unwatched: wall time", ratios, 1.05)
 
 
 def build(rig, rounds):
@@ -195,7 +205,8 @@ def scale(rig, rounds):
 
 
 def main():
-    parts = {part.__name__: part for part in (suite, build, loops, resident, start_up, scale, profilers)}
+    every_part = (suite, basic, build, loops, resident, start_up, scale, profilers)
+    parts = {part.__name__: part for part in every_part}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--rounds", type=int, default=5)

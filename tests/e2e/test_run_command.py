@@ -177,7 +177,7 @@ def program_for_nobody(project):
 
 
 def test_without_privilege_it_says_the_fix(project, program_for_nobody):
-    for words in (["run", "true"], ["doctor"]):
+    for words in (["run", "--mode", "kernel", "true"], ["doctor"]):
         done = project.call(program_for_nobody, *words, user=NOBODY, group=NOBODY)
         assert done.returncode == 125 and "--sudo" in done.stdout + done.stderr
 

@@ -18,7 +18,7 @@ constexpr Nanos kPatienceForClient = 60s;
 Agent::Agent(Parts parts)
     : role_(parts.role),
       settings_(std::move(parts.settings)),
-      probes_(parts.probes),
+      source_(std::move(parts.source)),
       server_(loop_, std::move(parts.socket),
               role_ == AgentRole::service ? std::nullopt : std::optional(getuid())),
       store_(executor_, std::move(parts.store)),
@@ -28,6 +28,10 @@ Agent::Agent(Parts parts)
                      observers_.on_settings_changed();
                    }),
       stop_signals_(open_signals({SIGTERM, SIGINT})) {
+  if (source_.probes) {
+    origins_.emplace(*source_.probes, engine_.runs, executor_, clients_);
+    other_libcs_.emplace(*source_.probes, executor_, clock_);
+  }
   subscribe_parts();
   server_.on_disconnect([this](ClientId client) {
     executor_.cancel(client);
@@ -38,14 +42,14 @@ Agent::Agent(Parts parts)
 void Agent::subscribe_parts() {
   // The recording comes first, so that it has each event before any that is published in answer to it.
   observers_.add(recordings_);
-  observers_.add(origins_);
+  if (origins_) observers_.add(*origins_);
   observers_.add(shared_memory_);
   observers_.add(memory_sampler_);
   observers_.add(engine_.observers);
   observers_.add(alert_delivery_);
   observers_.add(history_);
   observers_.add(live_view_);
-  observers_.add(other_libcs_);
+  if (other_libcs_) observers_.add(*other_libcs_);
   observers_.add(finisher_);
   observers_.add(housekeeping_);
   if (role_ != AgentRole::service) return;
@@ -62,12 +66,12 @@ Result<> Agent::serve() {
     checkpoints_.resume_runs();
   }
   if (role_ != AgentRole::for_one_client) {
-    other_libcs_.start(engine_.census.rows(0s));
+    if (other_libcs_) other_libcs_->start(engine_.census.rows(0s));
     engine_.discovery.start();
   }
   if (auto announced = server_.announce(); !announced) return announced;
 
-  loop_.watch(probes_.urgent_fd(), EPOLLIN | EPOLLET, [this](std::uint32_t) { engine_.runs.drain(); });
+  loop_.watch(source_.urgent_fd, source_.urgent_events, [this](std::uint32_t) { engine_.runs.drain(); });
   loop_.watch(stop_signals_.get(), EPOLLIN, [this](std::uint32_t) { stop(); });
   clock_.tick_soon();
   loop_.run();

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "agent/live_source.h"
 #include "agent/ports/alert_delivery.h"
 #include "agent/ports/history_writer.h"
-#include "agent/ports/probe_control.h"
 #include "agent/ports/proc_reader.h"
 #include "agent/ports/proc_surveyor.h"
 #include "agent/ports/system.h"
@@ -27,7 +27,7 @@ class Agent {
   struct Parts {
     AgentRole role = AgentRole::service;
     HostSettings settings;
-    Probes& probes;
+    LiveSource source;
     StoreKeeper store;
     ListeningSocket socket;
     std::string settings_path;  // empty for the default
@@ -49,7 +49,7 @@ class Agent {
 
   const AgentRole role_;
   HostSettings settings_;
-  Probes& probes_;
+  const LiveSource source_;
   Loop loop_;
   Executor executor_{loop_};
   Server server_;
@@ -59,7 +59,7 @@ class Agent {
   // The engine and its ports.
   LoopClock clock_{loop_, [this] { tick(); }};
   ThisMachine machine_;
-  ProbeControl control_{probes_};
+  ProcessControl& control_ = *source_.control;
   ProcReader reader_{executor_};
   ProcSurveyor surveyor_{executor_};
   RunClients clients_{server_};
@@ -67,15 +67,15 @@ class Agent {
   HistoryWriter history_{store_, clock_, machine_, settings_, role_ == AgentRole::service};
   Engine engine_{
       role_,
-      {clock_, machine_, probes_, control_, reader_, surveyor_, clients_, alert_delivery_, history_},
+      {clock_, machine_, source_.tracker, control_, reader_, surveyor_, clients_, alert_delivery_, history_},
       settings_,
       observers_};
 
   // What is measured besides the probes' events.
   MemorySampler memory_sampler_{engine_.runs, executor_, clock_};
   SharedMemorySampler shared_memory_{engine_.runs, executor_, clock_};
-  Origins origins_{probes_, engine_.runs, executor_, clients_};
-  OtherLibcs other_libcs_{probes_, executor_, clock_};
+  std::optional<Origins> origins_;  // these two need the probes
+  std::optional<OtherLibcs> other_libcs_;
   RunFinisher finisher_{engine_.runs,   engine_.lingering, observers_, clients_,
                         shared_memory_, executor_,         store_,     clock_};
 
@@ -98,8 +98,9 @@ class Agent {
   Checkpoints checkpoints_{engine_.runs, observers_, engine_.census, executor_,
                            store_,       clock_,     machine_,       settings_};
   Supervision supervision_;
-  Fleet fleet_{engine_.runs, engine_.memory.scopes(), probes_, store_, housekeeping_, supervision_, executor_,
-               settings_};
+  Fleet fleet_{
+      engine_.runs, engine_.memory.scopes(), source_.tracker, store_, housekeeping_, supervision_, executor_,
+      settings_};
 
   const Nanos started_at_ = clock_.now();
   Fd stop_signals_;

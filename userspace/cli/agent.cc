@@ -22,6 +22,8 @@ struct AgentOptions {
   bool only_check = false;
   std::string private_socket;
   bool for_view = false;
+  std::string marker_socket;  // with one, it goes on in basic mode where the probes do not load
+  bool only_basic = false;
   std::string state_directory = default_state_directory();
   std::vector<unsigned> user;  // a uid and a gid
 };
@@ -40,6 +42,22 @@ Result<int> check_settings(const std::string& path) {
       [](const HostSettings&) { return deliver("", "The settings are valid.\n"); });
 }
 
+// Null stands for basic mode.
+Result<std::unique_ptr<Probes>> load_probes(const AgentOptions& options) {
+  if (options.only_basic) return nullptr;
+  auto probes = Probes::load();
+  if (!probes && !options.marker_socket.empty() && check_proc()) {
+    print_notice(fmt::format("in basic mode, since {}. For the kernel's view: {}", probes.error().message,
+                             probes.error().hint));
+    return nullptr;
+  }
+  if (!probes) return probes;
+  if (const auto told = (*probes)->listen_for(runner_signals()); !told) return fail(told.error());
+  if (const auto seen = (*probes)->own_libc_status(); !seen)
+    spdlog::error("pytest's tests are seen only under `leakwatch run`: {}", seen.error().message);
+  return probes;
+}
+
 Result<int> run_agent(const AgentOptions& options) {
   const bool is_private = !options.private_socket.empty();
   block_agent_signals();
@@ -55,11 +73,8 @@ Result<int> run_agent(const AgentOptions& options) {
   } else {
     log.emplace(settings->log_level);
   }
-  auto probes = Probes::load();
+  const auto probes = load_probes(options);
   if (!probes) return fail(probes.error());
-  if (const auto told = (*probes)->listen_for(runner_signals()); !told) return fail(told.error());
-  if (const auto seen = (*probes)->own_libc_status(); !seen)
-    spdlog::error("pytest's tests are seen only under `leakwatch run`: {}", seen.error().message);
   raise_descriptor_limit();
   protect_from_memory_pressure();
   if (!options.user.empty() && options.user[0] != getuid()) {
@@ -67,14 +82,18 @@ Result<int> run_agent(const AgentOptions& options) {
       return fail(became.error());
   }
 
+  const auto proc = *probes ? nullptr : ProcSource::open(options.marker_socket);
+  if (!proc) return fail(proc.error());
+
   auto store = StoreKeeper::open(options.state_directory, is_private ? print_notice : log_store_fault);
   if (!store) return fail(store.error());
   auto socket = ListeningSocket::open(is_private ? options.private_socket : default_socket_path());
   if (!socket) return fail(socket.error());
   {
     const AgentRole private_role = options.for_view ? AgentRole::for_one_view : AgentRole::for_one_client;
-    Agent agent({is_private ? private_role : AgentRole::service, std::move(*settings), **probes,
-                 std::move(*store), std::move(*socket), options.config});
+    Agent agent({is_private ? private_role : AgentRole::service, std::move(*settings),
+                 *probes ? LiveSource::of(**probes) : LiveSource::of(**proc), std::move(*store),
+                 std::move(*socket), options.config});
     detachment.report_ready();
     if (const auto served = agent.serve(); !served) return fail(served.error());
   }
@@ -94,6 +113,8 @@ Command agent_command(CLI::App& app) {
   command.add_option("--private-socket", options->private_socket)->group("");
   command.add_option("--private-store", options->state_directory)->group("");
   command.add_flag("--private-view", options->for_view)->group("");
+  command.add_option("--private-markers", options->marker_socket)->group("");
+  command.add_flag("--private-basic", options->only_basic)->group("");
   command.add_option("--private-user", options->user)->expected(2)->group("");
   return {&command,
           [options] { return options->only_check ? check_settings(options->config) : run_agent(*options); }};

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "basic/proc_source.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "codec/json.h"
@@ -24,13 +25,25 @@ class Examination {
     return note("FAIL", name, outcome);
   }
 
+  // A failure here leaves basic mode.
+  bool need_for_probes(std::string_view name, const Result<std::string>& outcome) {
+    has_probes_ = has_probes_ && outcome;
+    return note("FAIL", name, outcome);
+  }
+
+  bool has_probes() const { return has_probes_; }
+
   // A failure here costs one feature.
   bool want(std::string_view name, const Result<std::string>& outcome) { return note("warn", name, outcome); }
 
   Result<int> conclude() const {
-    return deliver("",
-                   text_ + (healthy_ ? "Runs can be watched here.\n" : "Runs cannot be watched here yet.\n"))
-        .map([&](int) { return healthy_ ? 0 : kStatusCannotWatch; });
+    const char* conclusion = !healthy_ ? "Runs cannot be watched here yet.\n"
+                             : has_probes_
+                                 ? "Runs can be watched here.\n"
+                                 : "Runs can be watched here only in basic mode, which sees less.\n";
+    return deliver("", text_ + conclusion).map([&](int) {
+      return healthy_ && has_probes_ ? 0 : kStatusCannotWatch;
+    });
   }
 
  private:
@@ -44,6 +57,7 @@ class Examination {
 
   std::string text_;
   bool healthy_ = true;
+  bool has_probes_ = true;
 };
 
 auto described_as(const std::string& text) {
@@ -56,11 +70,11 @@ auto with_hint(const std::string& hint) {
 
 void examine_probes(Examination& examination) {
   for (const auto& [name, outcome] : check_requirements()) {
-    if (!examination.need(name, outcome)) return;
+    if (!examination.need_for_probes(name, outcome)) return;
   }
   const auto probes = Probes::load();
   const auto attached = probes ? (*probes)->open_run(1) : fail(probes.error());
-  if (!examination.need("probes", attached.map(described_as("loaded and attached")))) return;
+  if (!examination.need_for_probes("probes", attached.map(described_as("loaded and attached")))) return;
   examination.want(
       "uprobes",
       (*probes)
@@ -85,6 +99,9 @@ Command doctor_command(CLI::App& app) {
                              "`systemctl start leakwatch` watches every run; `leakwatch run` needs none")));
         if (!served) {
           examine_probes(examination);
+          if (!examination.has_probes())
+            examination.need("basic",
+                             check_proc().map(described_as("`leakwatch run` can watch through /proc")));
           const std::string directory = default_state_directory();
           examination.need("store", open_store(directory).map(described_as(store_path(directory))));
         }

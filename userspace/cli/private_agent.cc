@@ -50,8 +50,8 @@ void redirect_to_null(int fd) {
 
 }  // namespace
 
-Result<std::optional<PrivateAgent>> PrivateAgent::start_with(const std::vector<std::string>& flags,
-                                                             bool through_sudo) {
+Result<std::optional<PrivateAgent>> PrivateAgent::start(const std::vector<std::string>& flags,
+                                                        bool through_sudo) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
   Fd output(ends[0]);

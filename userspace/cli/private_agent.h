@@ -14,12 +14,10 @@ namespace leakwatch {
 class PrivateAgent {
  public:
   // Returns once it listens. If it cannot, it has said why itself, and the result is empty.
-  static Result<std::optional<PrivateAgent>> start(bool through_sudo) { return start_with({}, through_sudo); }
+  static Result<std::optional<PrivateAgent>> start(const std::vector<std::string>& flags, bool through_sudo);
 
   // One that also finds the host's runs by itself, and guards none. It needs root.
-  static Result<std::optional<PrivateAgent>> start_for_view() {
-    return start_with({"--private-view"}, false);
-  }
+  static Result<std::optional<PrivateAgent>> start_for_view() { return start({"--private-view"}, false); }
 
   PrivateAgent(PrivateAgent&&) = default;
   PrivateAgent& operator=(PrivateAgent&&) = default;
@@ -30,9 +28,6 @@ class PrivateAgent {
   const std::string& socket_path() const { return socket_path_; }
 
  private:
-  static Result<std::optional<PrivateAgent>> start_with(const std::vector<std::string>& flags,
-                                                        bool through_sudo);
-
   PrivateAgent(std::string socket_path, Fd output)
       : socket_path_(std::move(socket_path)), output_(std::move(output)) {}
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/mode.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -79,6 +80,12 @@ std::map<TestId, Bytes> RunState::holdings(const LiveProcess& process, Bytes lea
   if (process.host && process.host->has_had_tests()) {
     for (const auto& [owner, bytes] : process.host->ledger().holdings_of_at_least(least)) {
       if (owner.kind == Owner::Kind::test) held[owner.index] = bytes;
+    }
+    // Basic mode has no samples, so what has come since the last boundary is the running tests'.
+    const Bytes unsettled = process.footprint.levels().memory_bytes - process.host->ledger().settled_bytes();
+    if (run_.mode == kBasicMode && unsettled >= least) {
+      const std::vector<TestId> running = process.host->innermost();
+      for (const TestId test : running) held[test] += unsettled / std::ssize(running);
     }
   } else if (process.owner.kind == Owner::Kind::test && process.footprint.bytes() >= least) {
     held[process.owner.index] = process.footprint.bytes();

@@ -11,6 +11,7 @@ Run RunTable::completed(Run description) {
   if (description.started_at == 0) description.started_at = clock_.unix_now();
   description.boot_id = machine_.boot_id();
   description.host = machine_.host_name();
+  description.mode = tracker_.mode();
   return description;
 }
 

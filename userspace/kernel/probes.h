@@ -52,7 +52,7 @@ class Probes : public ProcessTracker {
   Result<> adopt(RunKey run, const Adoption& adoption) override;
   void set_discovering(bool discovering) override;
   Losses losses(RunKey run) const override;
-  std::int64_t losses_outside_runs() const;
+  std::int64_t losses_outside_runs() const override;
   Result<std::vector<CensusRow>> census() override;
   bool has_ended(int pid) const override;
 

@@ -3,11 +3,12 @@
 #include <functional>
 
 #include "model/event.h"
+#include "model/mode.h"
 #include "model/result.h"
 
 namespace leakwatch {
 
-// Where events come from: the probes, or a recording.
+// Where events come from: the probes, /proc, or a recording.
 class EventSource {
  public:
   using Sink = std::function<void(const Event&)>;
@@ -27,6 +28,8 @@ struct Adoption {
 // A source that follows live processes, and so is told which ones.
 class ProcessTracker : public EventSource {
  public:
+  virtual std::string_view mode() const { return kKernelMode; }
+
   virtual Result<> open_run(RunKey run) = 0;
   virtual void close_run(RunKey run) = 0;
   // Each process that joins is reported by an Adopted event.
@@ -35,6 +38,7 @@ class ProcessTracker : public EventSource {
   virtual void set_discovering(bool discovering) = 0;
 
   virtual Losses losses(RunKey run) const = 0;
+  virtual std::int64_t losses_outside_runs() const { return 0; }
   // Every process on the host. It never waits for one of them.
   virtual Result<std::vector<CensusRow>> census() = 0;
   virtual bool has_ended(int pid) const = 0;

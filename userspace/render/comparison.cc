@@ -48,6 +48,7 @@ std::string tally_of(std::span<const FindingChange> changes) {
 
 // Memory may change a great deal and stay below every threshold.
 std::optional<Change> change_of_memory(const Comparison& comparison) {
+  if (comparison.before.mode != comparison.after.mode) return std::nullopt;  // they measure it differently
   const Bytes was = comparison.total_before.kept_bytes;
   const Bytes now = comparison.total_after.kept_bytes;
   const Bytes peak_was = comparison.before.peak_bytes;

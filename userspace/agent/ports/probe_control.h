@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/ports/send_signal.h"
 #include "kernel/probes.h"
 #include "model/process_control.h"
 
@@ -18,7 +19,9 @@ class ProbeControl : public ProcessControl {
     probes_.kill_on_activity(run, authority);
   }
   void capture_output(RunKey run, int pid) override { probes_.capture_output(run, pid); }
-  SignalOutcome send(Identity process, int signal, const Viewer& authority) override;
+  SignalOutcome send(Identity process, int signal, const Viewer& authority) override {
+    return send_signal(process, signal, authority);
+  }
 
  private:
   Probes& probes_;

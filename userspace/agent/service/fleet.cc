@@ -94,7 +94,7 @@ void Fleet::publish() {
   metrics_.runs_memory_bytes = 0;
   for (const WatchedRun& run : runs_.all()) metrics_.runs_memory_bytes += run.state().memory_bytes();
   if (exporter_) metrics_.spans_dropped += exporter_->take_dropped();
-  metrics_.host_events_lost = probes_.losses_outside_runs();
+  metrics_.host_events_lost = tracker_.losses_outside_runs();
   metrics_.settings_valid = supervision_.settings_are_valid();
   metrics_.store_healthy = store_.is_healthy();
   metrics_.store_bytes = housekeeping_.store_bytes();

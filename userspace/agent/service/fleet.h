@@ -3,7 +3,7 @@
 #include "agent/service/housekeeping.h"
 #include "agent/service/supervision.h"
 #include "engine/pressure/memory_scopes.h"
-#include "kernel/probes.h"
+#include "model/source.h"
 #include "notify/metrics.h"
 #include "notify/span_exporter.h"
 
@@ -12,12 +12,12 @@ namespace leakwatch {
 // Tells a fleet's monitoring what this host has seen: metrics to scrape, and runs as spans.
 class Fleet : public Observer {
  public:
-  Fleet(const RunTable& runs, const MemoryScopes& scopes, const Probes& probes, const AsyncStore& store,
-        const Housekeeping& housekeeping, const Supervision& supervision, Executor& executor,
-        const HostSettings& settings)
+  Fleet(const RunTable& runs, const MemoryScopes& scopes, const ProcessTracker& tracker,
+        const AsyncStore& store, const Housekeeping& housekeeping, const Supervision& supervision,
+        Executor& executor, const HostSettings& settings)
       : runs_(runs),
         scopes_(scopes),
-        probes_(probes),
+        tracker_(tracker),
         store_(store),
         housekeeping_(housekeeping),
         supervision_(supervision),
@@ -35,7 +35,7 @@ class Fleet : public Observer {
 
   const RunTable& runs_;
   const MemoryScopes& scopes_;
-  const Probes& probes_;
+  const ProcessTracker& tracker_;
   const AsyncStore& store_;
   const Housekeeping& housekeeping_;
   const Supervision& supervision_;

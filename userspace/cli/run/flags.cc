@@ -67,6 +67,9 @@ Command run_command(CLI::App& app, std::vector<std::string> words_from_separator
   add_confirm_flags(command, *options);
   command.add_option("--record", options->record, "Also write the run's events, for `leakwatch replay`")
       ->type_name("FILE");
+  add_choice<WantedMode>(
+      command, "--mode", options->mode, {WantedMode::automatic, WantedMode::kernel, WantedMode::basic},
+      "Watch with the kernel's probes, or with no privilege; auto takes the best there is");
   command.add_flag("--no-inject", options->no_inject, "Leave the environment alone: no adapter is loaded");
   command.add_flag("--sudo", options->sudo, "Start the watcher through sudo; the command still runs as you");
   command.footer(

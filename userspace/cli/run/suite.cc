@@ -1,6 +1,7 @@
 #include "cli/run/suite.h"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -11,6 +12,16 @@
 #include "wire/address.h"
 
 namespace leakwatch {
+namespace {
+
+// Under Yama, a watcher without privilege could not otherwise take the command's stacks for a guard.
+void allow_tracing_by_peer(int connection) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0) prctl(PR_SET_PTRACER, peer.pid);
+}
+
+}  // namespace
 
 Suite::Suite(std::vector<std::string> command, std::vector<Variable> variables, bool ignore_children)
     : command_(std::move(command)), variables_(std::move(variables)), ignore_children_(ignore_children) {}
@@ -52,6 +63,7 @@ void Suite::become_command(int agent, const std::string& socket_path, int channe
   if (send(channel, &error, sizeof error, MSG_NOSIGNAL) < 0 || read(channel, &released, 1) != 1)
     _exit(kStatusCannotWatch);
 
+  if (subreaper_) allow_tracing_by_peer(agent);
   for (const auto& [name, value] : variables_) setenv(name.c_str(), value.c_str(), 1);
   const std::vector<char*> argv = null_ended(command_);
   relay_.restore_mask();
@@ -75,9 +87,16 @@ Result<> Suite::release() {
   return {};
 }
 
-int Suite::wait(AgentLink& agent) {
+// The command's wait status, once it has ended.
+std::optional<int> Suite::reap() {
+  if (subreaper_) return subreaper_->reap(pid_);
   int status = 0;
-  while (waitpid(pid_, &status, WNOHANG) == 0) {
+  return waitpid(pid_, &status, WNOHANG) == 0 ? std::nullopt : std::optional(status);
+}
+
+int Suite::wait(AgentLink& agent) {
+  std::optional<int> status;
+  while (!(status = reap())) {
     std::array<pollfd, 2> sources{{{relay_.fd(), POLLIN}, {agent.fd(), POLLIN}}};
     const int ready =
         poll(sources.data(), sources.size(), static_cast<int>(agent.patience().value_or(-1ms) / 1ms));
@@ -85,7 +104,7 @@ int Suite::wait(AgentLink& agent) {
     relay_.relay_to(pid_);
   }
   pid_ = -1;
-  return shell_status(status);
+  return shell_status(*status);
 }
 
 void Suite::repeat(std::string_view script, AgentLink& agent) {

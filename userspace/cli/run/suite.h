@@ -7,6 +7,7 @@
 #include "cli/run/agent_link.h"
 #include "cli/run/repeat_shell.h"
 #include "cli/run/signal_relay.h"
+#include "cli/run/subreaper.h"
 #include "runners/injection.h"
 
 namespace leakwatch {
@@ -21,6 +22,9 @@ class Suite {
 
   // Makes repeat() possible. It must come before the fork.
   Result<> prepare_repeats();
+
+  // For basic mode. It too must come before the fork.
+  void adopt_orphans(const std::string& marker_socket) { subreaper_.emplace(marker_socket); }
 
   Result<Connection> fork_and_connect(const std::string& socket_path);
 
@@ -39,12 +43,14 @@ class Suite {
  private:
   [[noreturn]] void become_command(int agent, const std::string& socket_path, int channel);
   int receive_errno() const;
+  std::optional<int> reap();
 
   std::vector<std::string> command_;
   std::vector<Variable> variables_;
   bool ignore_children_;
   SignalRelay relay_;
   std::optional<RepeatShell> repeat_shell_;
+  std::optional<Subreaper> subreaper_;
   Fd channel_;
   pid_t pid_ = -1;
 };

@@ -7,7 +7,6 @@
 
 #include "cli/ci/own_job.h"
 #include "cli/output.h"
-#include "cli/private_agent.h"
 #include "cli/run/adapters.h"
 #include "cli/run/suite.h"
 #include "codec/json.h"
@@ -17,7 +16,6 @@
 #include "runners/native/gtest_repeats.h"
 #include "settings/job.h"
 #include "settings/settings.h"
-#include "wire/address.h"
 #include "wire/watch_request.h"
 
 namespace leakwatch {
@@ -110,21 +108,24 @@ Result<int> watch_command(const RunOptions& options) {
   }
   RecordingFile* const file = recording ? &*recording : nullptr;
 
-  const bool has_service = reach_agent(default_socket_path()).has_value();
-  auto own_agent = has_service ? std::nullopt : PrivateAgent::start(options.sudo && geteuid() != 0);
-  if (!own_agent) return fail(own_agent.error());
-  if (!has_service && !*own_agent) return kStatusCannotWatch;
+  const auto found = Watcher::find_or_start(options.mode, options.sudo && geteuid() != 0);
+  if (!found) return fail(found.error());
+  if (!*found) return kStatusCannotWatch;
+  const Watcher& watcher = **found;
+  if (!options.no_inject) std::ranges::move(watcher.variables(), std::back_inserter(*variables));
 
-  const std::string service_path = has_service ? default_socket_path() : "";
   Suite suite(options.command, std::move(*variables), ignored_children);
-  if (const auto prepared = repeat_seconds ? suite.prepare_repeats() : Result<>(); !prepared)
+  if (watcher.is_basic()) suite.adopt_orphans(watcher.marker_socket());
+  // Those repeats are GoogleTest's, and are known by its output.
+  const int script_seconds = watcher.is_basic() ? 0 : repeat_seconds;
+  if (const auto prepared = script_seconds ? suite.prepare_repeats() : Result<>(); !prepared)
     return fail(prepared.error());
-  return suite.fork_and_connect(has_service ? service_path : (*own_agent)->socket_path())
+  return suite.fork_and_connect(watcher.socket_path())
       .and_then([&](Connection connection) {
-        return AgentLink::watch(std::move(connection), service_path, *request, file);
+        return AgentLink::watch(std::move(connection), watcher.service_path(), *request, file);
       })
       .and_then(
-          [&](AgentLink agent) { return run_watched(suite, agent, *conclusion, file, repeat_seconds); });
+          [&](AgentLink agent) { return run_watched(suite, agent, *conclusion, file, script_seconds); });
 }
 
 }  // namespace leakwatch

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/ci/conclusion.h"
+#include "cli/run/watcher.h"
 #include "model/run_settings.h"
 
 namespace leakwatch {
@@ -15,6 +16,7 @@ struct RunOptions {
   bool confirm = false;
   std::optional<double> confirm_seconds;
   std::string record;  // the recording's path, if one is wanted
+  WantedMode mode = WantedMode::automatic;
   bool no_inject = false;
   bool sudo = false;
 };

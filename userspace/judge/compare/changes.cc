@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "judge/compare/known_causes.h"
+#include "judge/compare/other_mode.h"
 #include "judge/compare/usage.h"
 #include "model/text.h"
 
@@ -398,7 +399,9 @@ class FindingMatcher {
 }  // namespace
 
 std::vector<FindingChange> finding_changes(const Report& before, const Report& after) {
-  return FindingMatcher(before, after).changes();
+  std::vector<FindingChange> changes = FindingMatcher(before, after).changes();
+  doubt_changes_between_modes(before, after, changes);
+  return changes;
 }
 
 }  // namespace leakwatch

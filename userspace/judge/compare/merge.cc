@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "model/mode.h"
+
 namespace leakwatch {
 namespace {
 
@@ -67,6 +69,10 @@ void absorb_run(Run& whole, Run& part) {
   whole.stand_in_count += part.stand_in_count;
   whole.finding_count += part.finding_count;
   whole.partial = whole.partial || part.partial;
+  if (part.mode == kBasicMode) whole.mode = part.mode;
+  std::erase_if(whole.checked_kinds, [&](const std::string& kind) {
+    return part.mode == kBasicMode && std::ranges::count(part.checked_kinds, kind) == 0;
+  });
   whole.live = whole.live || part.live;
   if (whole.exit_status.value_or(0) == 0) whole.exit_status = part.exit_status;
   for (const auto& [cause, count] : part.losses) whole.losses[cause] += count;

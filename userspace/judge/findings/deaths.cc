@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "judge/findings/rules.h"
+#include "model/mode.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -19,6 +20,9 @@ std::string advice_after(const Process& process) {
   if (ending.kind == EndingKind::oom_killed) {
     return "The victim need not be the culprit: `leakwatch export` shows who held the memory.";
   }
+  if (ending.sender == kUnknownSender && (ending.signal == SIGKILL || ending.signal == SIGTERM))
+    return "Basic mode cannot see who sent it. It may have been a time limit, or the OOM killer.";
+  if (ending.kind == EndingKind::exited && !ending.status) return "Its runner's output may say how.";
   if (ending.kind == EndingKind::exited)
     return "Look for a call that ends the process, such as exit or os._exit.";
   if (ending.sender_pid && ending.sender_pid != process.pid) return "Find out why the sender ended it.";
@@ -64,7 +68,9 @@ void blame_fatal_thread(Finding& finding, const FatalThread& thread, const std::
 std::string describe_ending(const Ending& ending) {
   switch (ending.kind) {
     case EndingKind::running: return "vanished";
-    case EndingKind::exited: return fmt::format("exited with status {}", ending.status.value_or(0));
+    case EndingKind::exited:
+      return ending.status ? fmt::format("exited with status {}", *ending.status)
+                           : "ended in a way that was not seen";
     case EndingKind::oom_killed: return "was killed by SIGKILL from the kernel's OOM killer";
     case EndingKind::signaled: break;
   }
@@ -75,6 +81,8 @@ std::string describe_ending(const Ending& ending) {
 
 std::vector<Finding> judge_deaths(const Facts& facts) {
   std::vector<Finding> findings;
+  // A test whose adapter had given up on the watcher only seems to have been cut short.
+  if (facts.report.run.losses.contains(kMarkersUnansweredLoss)) return findings;
   for (const auto& [process, tests, origins, at_heap_limit, thread] : facts.deaths) {
     const std::string_view program = base_name(process.program);
     Finding& finding = findings.emplace_back(

@@ -5,6 +5,7 @@
 
 #include "judge/budgets.h"
 #include "judge/findings/allowances.h"
+#include "judge/findings/basic_mode.h"
 #include "judge/findings/confirm.h"
 #include "judge/findings/rules.h"
 #include "judge/findings/workers.h"
@@ -129,6 +130,7 @@ Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> 
       report.findings, [](const Finding& finding) { return finding.severity > Severity::note; });
   const auto kinds = names(FindingKind{});
   run.checked_kinds.assign(kinds.begin(), kinds.end());
+  note_limits_of_basic_mode(report);
   run.verdict = verdict_of(report);
   return report;
 }

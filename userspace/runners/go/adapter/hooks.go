@@ -55,11 +55,12 @@ func lwStart(m *M) bool {
 		return false
 	}
 	time.AfterFunc(time.Hour, func() {}).Stop() // the runtime opens its own descriptors for the first timer
-	lwRunning, lwStartedAt, lwStartHandles = map[*common]lwTest{}, time.Now(), lwCountHandles()
+	lwRunning, lwStartedAt = map[*common]lwTest{}, time.Now()
 	lwCanLabel = m.deps.ImportPath() != "runtime/pprof" // whose tests can tell an empty set from none
 	lwReadConfirmSettings()
 	// exec.sh looks for these words in the program.
 	lwMark("ready,package,runner=go test,adapter=leakwatch-overlay", lwEscape(m.deps.ImportPath()))
+	lwStartHandles = lwCountHandles() // in basic mode, the first marker opens one
 	lwIgnorePresentGoroutines()
 	lwLate.strays = lwCountStrays()
 	if lwRepeated == "" {

@@ -35,6 +35,10 @@ var lwPath [lwMaxMarkerBytes + 1]byte
 func lwMark(verb string, lines ...string) {
 	size := copy(lwPath[:lwMaxMarkerBytes], "/dev/null/leakwatch/1/"+verb+"/"+strings.Join(lines, "\n"))
 	lwPath[size] = 0
+	if lwWatcherPath != "" {
+		lwSendToWatcher(lwPath[:size+1])
+		return
+	}
 	lwSyscall(lwCalls().faccessat, 0, uintptr(unsafe.Pointer(&lwPath)), 0)
 }
 

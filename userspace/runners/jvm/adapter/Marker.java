@@ -8,6 +8,8 @@ final class Marker {
   private static final int MAX_NAME_BYTES = 1000;
   private static final int MAX_PATH_BYTES = 4000;
   private static final String[] NOT_THE_SUITES = {"java.", "javax.", "jdk.", "sun.", "com.sun.", "leakwatch."};
+  private static final String SOCKET = System.getenv("LEAKWATCH_MARKER_SOCKET");
+  private static final Watcher WATCHER = SOCKET == null || SOCKET.isEmpty() ? null : new Watcher(SOCKET);
 
   private Marker() {}
 
@@ -34,7 +36,11 @@ final class Marker {
       }
       path.append(line);
     }
-    new File(path.toString()).canRead();
+    if (WATCHER == null) {
+      new File(path.toString()).canRead();
+    } else {
+      WATCHER.send(path.toString());
+    }
   }
 
   private static boolean isBuiltIn(StackTraceElement frame) {

@@ -2,6 +2,9 @@
 "use strict";
 const { existsSync } = require("fs");
 
+const address = process.env.LEAKWATCH_MARKER_SOCKET;
+const deliver = address ? require("./socket.cjs").connect(address) : existsSync;
+
 const MAX_NAME_BYTES = 1000;
 const MAX_PATH_BYTES = 4000;
 
@@ -31,8 +34,8 @@ exports.send = (verb, fields = [], frames = []) => {
     path = longer;
   }
   try {
-    existsSync(path);
+    deliver(path);
   } catch {
-    // Node's permission model may refuse the path.
+    // Node's permission model may refuse the path, and a watcher may have gone.
   }
 };

@@ -3,7 +3,7 @@
 Nothing in this folder may change a suite's results or output. So every call that a test could have
 patched is bound at import, every failure is swallowed, and no finaliser runs earlier than it would have.
 """
-from posix import access
+from posix import access, environ
 from types import CodeType, FrameType
 from typing import Any, Callable, List, Optional, Sequence, Tuple
 from zlib import crc32
@@ -15,6 +15,16 @@ FOLDER = __file__.rpartition("/")[0]
 
 Frames = List[Tuple[CodeType, int]]
 
+SOCKET = environ.get(b"LEAKWATCH_MARKER_SOCKET")
+WATCHER: Any = __import__("leakwatch_socket").Watcher(SOCKET) if SOCKET else None  # only in basic mode
+
+
+def send(path: bytes) -> None:
+    if WATCHER:
+        WATCHER.send(path)
+    else:
+        access(path, 0)
+
 
 def escape(text: str) -> bytes:
     raw = text.encode("utf-8", "backslashreplace")
@@ -25,7 +35,7 @@ def escape(text: str) -> bytes:
 
 
 def mark(verb: str, name: str = "") -> None:
-    access(b"/dev/null/leakwatch/1/%s/%s" % (verb.encode(), escape(name)), 0)
+    send(b"/dev/null/leakwatch/1/%s/%s" % (verb.encode(), escape(name)))
 
 
 def frames_from(frame: Optional[FrameType], most: int = MAX_FRAMES) -> Frames:
@@ -46,7 +56,7 @@ def tell(verb: str, lines: Sequence[str], frames: Sequence[Tuple[CodeType, int]]
             break
         if not code.co_filename.startswith(FOLDER):
             path += frame
-    access(path[:MAX_PATH_BYTES], 0)
+    send(path[:MAX_PATH_BYTES])
 
 
 def family(test: str) -> str:

@@ -3,11 +3,11 @@ import sys
 from gc import isenabled
 from resource import RUSAGE_SELF, getrusage
 from time import process_time
-from typing import Any, Dict
+from typing import Any, Dict, Set
 
 from leakwatch_garbage import collect_without_finalisers
 from leakwatch_heap import PAGE_BYTES, Allocators, Heap, private_bytes
-from leakwatch_marks import attempt, mark, relatives
+from leakwatch_marks import attempt, family, mark, relatives
 
 NOTABLE_STEP_BYTES = 120 << 10
 STEP_WORTH_COLLECTING_BYTES = 480 << 10
@@ -18,6 +18,8 @@ READINGS_AFTER_A_STEP = 8
 HUGE_PAGE_BYTES = 2 << 20
 MOST_BYTES_OF_A_MODULE = 256 << 10
 STEPS_WORTH_A_CENSUS_BYTES = 900 << 10
+MAX_TESTS_TRACED = 5
+LONGEST_TRACED_SECONDS = 0.25  # of CPU time, in the case before
 
 # A finding needs at least this: in notable steps, in growth beyond the usual, or in pages.
 STEPS_AT_STAKE_BYTES = 3 << 20
@@ -28,6 +30,10 @@ PAGES_AT_STAKE_BYTES = 24 << 20
 
 def census() -> Any:
     return __import__("leakwatch_census")  # a healthy suite never needs it
+
+
+def allocations() -> Any:
+    return __import__("leakwatch_allocations")
 
 
 class Budget:
@@ -60,6 +66,9 @@ class MemoryWatch:
         self.unwitnessed: Dict[str, int] = {}  # those since the last census
         self.real_steps: Dict[str, int] = {}  # by related tests: how many steps a collection did not undo
         self.witnesses: Any = None
+        self.traced: Set[str] = set()  # families of tests
+        self.is_tracing = False
+        self.last_began = ("", 0.0)  # a family, and the CPU time then
         self.last_name = ""
         self.last_step = 0
         self.tests = self.tests_at_reading = 0
@@ -97,7 +106,22 @@ class MemoryWatch:
         self.start_interval()
         return self.now()
 
+    def trace_if_due(self, name: str) -> None:
+        """In basic mode, as a test begins."""
+        (last_family, began), self.last_began = self.last_began, (family(name), process_time())
+        if self.last_step < NOTABLE_STEP_BYTES or last_family != family(name) or last_family in self.traced:
+            return
+        is_short = process_time() - began < LONGEST_TRACED_SECONDS
+        if is_short and self.has_many_steps() and len(self.traced) < MAX_TESTS_TRACED:
+            self.traced.add(last_family)
+            modules = len(sys.modules)
+            self.is_tracing = allocations().begin_tracing()
+            self.modules += len(sys.modules) - modules  # our own imports explain no step
+
     def after_test(self, name: str) -> str:
+        if self.is_tracing:
+            self.is_tracing = False
+            attempt(allocations().end_tracing, name)
         self.tests += 1
         self.last_step = 0
         usage = getrusage(RUSAGE_SELF)

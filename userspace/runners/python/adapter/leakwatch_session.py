@@ -5,7 +5,7 @@ from typing import Any, Callable, List, Optional, Set, Tuple
 
 import leakwatch_dropped
 from leakwatch_garbage import LastCollection
-from leakwatch_marks import attempt, mark
+from leakwatch_marks import WATCHER, attempt, mark
 from leakwatch_memory import MemoryWatch
 from leakwatch_tasks import TaskWatch
 from leakwatch_threads import announce_threads
@@ -15,9 +15,10 @@ FINDS_HOLDERS = environ.get(b"LEAKWATCH_HELD_BY") != b"0"
 
 
 def open_handles() -> Set[Tuple[int, str]]:
-    """Without the first three, which a runner's capture swaps."""
+    """Without the first three, which a runner's capture swaps, and without leakwatch's own."""
+    own = WATCHER.descriptor() if WATCHER else -1
     found = ((int(name), attempt(readlink, "/proc/self/fd/" + name)) for name in listdir("/proc/self/fd"))
-    return {(fd, target) for fd, target in found if fd > 2 and target}
+    return {(fd, target) for fd, target in found if fd > 2 and fd != own and target}
 
 
 class Session:
@@ -68,6 +69,8 @@ def begin_test(runner: str, name: str, subject: Any = None) -> None:
     Session.outcomes.append("passed")
     if not Session.is_repeating:
         mark("begin,runner=" + runner + options, name)
+        if WATCHER and Session.memory and len(Session.outcomes) == 1:
+            attempt(Session.memory.trace_if_due, name)
 
 
 def end_test(name: str, after_reading: Optional[Callable[[int], None]] = None) -> None:

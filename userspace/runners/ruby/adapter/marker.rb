@@ -8,8 +8,11 @@ module Leakwatch
     DEPTH = 20
     ESCAPES = { '%' => '%25', "\0" => '%00', "\n" => '%0A', "\t" => '%09' }.freeze
 
+    SOCKET = ENV.fetch('LEAKWATCH_MARKER_SOCKET', '')
+    require_relative 'watcher' unless SOCKET.empty?
+
     # Bound now, before any test can stub it.
-    ACCESS = File.method(:readable_real?)
+    DELIVER = SOCKET.empty? ? File.method(:readable_real?) : Watcher.new(SOCKET)
 
     class << self
       # A frame is a function, a file and a line. The outermost are left off if they do not fit.
@@ -21,7 +24,7 @@ module Leakwatch
 
           path += line
         end
-        ACCESS.call(path)
+        DELIVER.call(path)
       end
 
       def frames_of(locations)

@@ -1,4 +1,4 @@
-#include "agent/ports/probe_control.h"
+#include "agent/ports/send_signal.h"
 
 #include <spdlog/spdlog.h>
 
@@ -6,7 +6,7 @@
 
 namespace leakwatch {
 
-SignalOutcome ProbeControl::send(Identity identity, int signal, const Viewer& authority) {
+SignalOutcome send_signal(Identity identity, int signal, const Viewer& authority) {
   const auto process = ProcessDirectory::open(identity);
   const auto credentials = process ? process->credentials() : std::nullopt;
   if (!credentials) return SignalOutcome::gone;

@@ -1,0 +1,1 @@
+leakwatch_layer(basic USES model kernel host runners)
