@@ -19,7 +19,7 @@ inline Result<std::int64_t> parse_count(const std::string& text) {
 template <typename Target, typename Parse>
 CLI::Option* add_parsed_option(CLI::App& app, const std::string& name, Target& target, Parse parse,
                                const std::string& help) {
-  const auto assign = [&target, name, parse](const std::string& text) {
+  const auto assign = [&target, name, parse = std::move(parse)](const std::string& text) {
     const auto value = parse(text);
     if (value) {
       target = *value;

@@ -119,7 +119,8 @@ std::optional<What> decode_body(std::string_view bytes) {
     case LW_HANDLE_GONE: return HandleGone{number()};
     case LW_ZOMBIES: {
       const __u32* pids = as<lw_zombies>(bytes).pids;
-      return Zombies{{pids, pids + (bytes.size() - offsetof(lw_zombies, pids)) / sizeof *pids}};
+      const std::size_t count = (bytes.size() - offsetof(lw_zombies, pids)) / sizeof *pids;
+      return Zombies{{pids, pids + count}};
     }
     case LW_BOUNDARY: {
       const auto& record = as<lw_boundary>(bytes);

@@ -72,7 +72,8 @@ class ProjectSearch {
 
  private:
   Fd open_in(const Fd& folder, std::string_view name) const {
-    Fd file(openat(folder.get(), name.data(), O_PATH | O_CLOEXEC | (privileged_ ? O_NOFOLLOW : 0)));
+    Fd file(
+        openat(folder.get(), std::string(name).c_str(), O_PATH | O_CLOEXEC | (privileged_ ? O_NOFOLLOW : 0)));
     return file && belongs_to_project(file) ? std::move(file) : Fd();
   }
 
@@ -112,7 +113,8 @@ class ProjectSearch {
 
 Result<HostSettings> load_host_settings(const std::string& path) {
   const bool has_other = path.empty() && access(kOtherHostSettingsPath, F_OK) == 0;
-  if (has_other && access(kHostSettingsPath.data(), F_OK) == 0) return both_spellings(kHostSettingsPath);
+  if (has_other && access(std::string(kHostSettingsPath).c_str(), F_OK) == 0)
+    return both_spellings(kHostSettingsPath);
   const std::string chosen = has_other      ? kOtherHostSettingsPath
                              : path.empty() ? std::string(kHostSettingsPath)
                                             : path;

@@ -31,7 +31,7 @@ void make_readable_folders(const std::filesystem::path& folder) {
 Result<std::string> own_adapter_base() {
   const char* temporary = std::getenv("TMPDIR");
   for (const char* parent : {"/var/tmp", "/tmp", temporary ? temporary : "/dev/shm"}) {
-    const std::string base = fmt::format("{}/leakwatch-adapters-{}", parent, geteuid());
+    std::string base = fmt::format("{}/leakwatch-adapters-{}", parent, geteuid());
     if (mkdir(base.c_str(), 0755) == 0) chmod(base.c_str(), 0755);
     // Anyone can make a folder of this name, and what is in it would run in the suite.
     struct stat found {};

@@ -115,7 +115,7 @@ std::optional<GoSources> sources_with_adapter(const std::string& root) {
 // Named by its content, so that runs with different toolchains can share the folder.
 std::optional<std::string> keep_go_file(const std::string& folder, const std::string& content) {
   if (mkdir(folder.c_str(), 0755) == 0) chmod(folder.c_str(), 0755);
-  const std::string path = fmt::format("{}/{:016x}", folder, std::hash<std::string>()(content));
+  std::string path = fmt::format("{}/{:016x}", folder, std::hash<std::string>()(content));
   if (read_file(path, kMaxGoSourceBytes).value_or("") != content && !write_file(path, content))
     return std::nullopt;
   chmod(path.c_str(), 0644);

@@ -96,6 +96,7 @@ std::string describe_wait(const ProcessDirectory& process, int tid, DescriptorNa
     case SYS_wait4: case SYS_waitid: return "waiting for a child process to end";
     case SYS_nanosleep: case SYS_clock_nanosleep: return "sleeping";
     case SYS_pause: case SYS_rt_sigsuspend: case SYS_rt_sigtimedwait: return "waiting for a signal";
+    default: break;
   }
   // clang-format on
   return waiting_in_kernel(process, tid, call->number);
