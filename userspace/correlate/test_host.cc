@@ -205,9 +205,11 @@ void TestHost::on_thread_woke(int tid, bool handed_work) {
   Thread& thread = threads_.find(tid)->thing;
   thread.self_driven = !handed_work;
   if (!handed_work || (has_thread_tests_ && tests_.is_running(thread.patron))) return;
-  thread.patron = present_owner();
-  if (thread.patron.kind == Owner::Kind::test && tests_[thread.patron.index].threads_started == 0)
-    thread.reused = thread.reused || !tests_.is_running(threads_.find(tid)->owner);
+  const Owner patron = present_owner();
+  if (patron != thread.patron && patron.kind == Owner::Kind::test &&
+      tests_[patron.index].threads_started == 0 && !tests_.is_running(threads_.find(tid)->owner))
+    ++thread.reuses;
+  thread.patron = patron;
   thread.tests_begun = tests_begun_;
   thread.busy = false;
 }

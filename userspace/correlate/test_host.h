@@ -30,7 +30,7 @@ class TestHost {
     bool ended_with_process = false;
     std::string name;  // the runtime's own, where an adapter has said
     OriginRef origin;
-    bool reused = false;  // a later test gave it work, and had started no thread of its own
+    int reuses = 0;  // later tests that gave it work, and had started no thread of their own
     int tid = 0;
     bool is_daemon = false;  // an adapter has said that its runtime exits without it
 
