@@ -1,6 +1,7 @@
 // Records how each process ended, and who ended it.
 #pragma once
 
+#include "files.bpf.h"
 #include "sched.bpf.h"
 #include "walks.bpf.h"
 
@@ -106,6 +107,7 @@ int BPF_PROG(on_signal, int signal, struct kernel_siginfo* info, struct task_str
 
   struct watched_process* process = find_process(target->tgid);
   if (!process) return 0;
+  if (signal == SIGNAL_BUS && !from_process && target->tgid == current_tgid()) after_bus_error(process, info);
   // A handler that raises its signal again, and whatever comes after the fatal one, are not the cause.
   const bool raised_again = target->tgid == current_tgid() && process->sender.signal == signal;
   const bool already_dying = (target->signal->flags & GROUP_IS_EXITING) &&

@@ -61,15 +61,23 @@ static long climb_path(__u32 round, struct thread_scratch** state) {
 }
 
 // Fills scratch->path and returns its length. bpf_d_path is refused in tracepoints.
-static __always_inline __u32 read_path(__u64 file_address) {
-  struct file* file = (void*)file_address;
+static __always_inline __u32 read_path_at(__u64 path_address) {
+  struct path* path = (void*)path_address;
   struct thread_scratch* scratch = own_scratch();
-  if (!scratch || !file) return 0;
-  scratch->cursor = (__u64)BPF_CORE_READ(file, f_path.dentry);
-  scratch->mount = (__u64)BPF_CORE_READ(file, f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
+  if (!scratch) return 0;
+  scratch->cursor = (__u64)BPF_CORE_READ(path, dentry);
+  scratch->mount = (__u64)BPF_CORE_READ(path, mnt) - bpf_core_field_offset(struct mount, mnt);
   scratch->filled = 0;
   bpf_loop(MAX_PATH_DEPTH, climb_path, &scratch, 0);
   return scratch->filled;
+}
+
+static __always_inline __u64 path_of_file(__u64 file_address) {
+  return file_address + bpf_core_field_offset(struct file, f_path);
+}
+
+static __always_inline __u32 read_path(__u64 file_address) {
+  return file_address ? read_path_at(path_of_file(file_address)) : 0;
 }
 
 static __always_inline __u32 read_unix_address(struct sock* sock, struct lw_handle_seen* record) {

@@ -20,6 +20,7 @@ enum {
   LW_MAX_WANTED_VARIABLES = 4,
   LW_MAX_VARIABLE = 512,
   LW_MAX_OVERHEARD = 16,
+  LW_PORTS_PER_SAMPLE = 8,
   LW_PROGRAM_BYTES = 32,  // its name, without the folder
 };
 
@@ -32,6 +33,7 @@ enum lw_loss {
   LW_LOSS_PROCESS_TABLE_FULL,
   LW_LOSS_HANDLE_TABLE_FULL,
   LW_LOSS_NO_KERNEL_MEMORY,
+  LW_LOSS_DETAIL,  // a record of a file or a port gave way
   LW_LOSS_COUNT,
 };
 
@@ -43,6 +45,7 @@ struct lw_run {
   __u64 lost[LW_LOSS_COUNT];
   __u64 backlog_bytes;  // written to the ring since `backlog_from`
   __u64 backlog_from;
+  __u64 ports_taken;
 };
 
 // What a system call can mean to us. The agent fills in the table, from this machine's numbers.
@@ -50,8 +53,14 @@ enum lw_call {
   LW_CALL_IGNORED,
   LW_CALL_ACCESS,
   LW_CALL_ACCESS_AT,
-  LW_CALL_OPEN,
+  LW_CALL_OPEN,  // from here to LW_CALL_RENAME_AT, calls that may put a name in a folder
   LW_CALL_OPEN_AT,
+  LW_CALL_CREATE,  // these two open, with no flags in a register
+  LW_CALL_CREATE_AT,
+  LW_CALL_MKDIR,
+  LW_CALL_MKDIR_AT,
+  LW_CALL_RENAME,
+  LW_CALL_RENAME_AT,
   LW_CALL_NEW_FD,
   LW_CALL_INOTIFY_INIT,
   LW_CALL_INOTIFY_WATCH,
@@ -68,7 +77,12 @@ enum lw_call {
   LW_CALL_MADVISE,
   LW_CALL_BRK,
   LW_CALL_SHMGET,
+  LW_CALL_BIND,
+  LW_CALL_LISTEN,
+  LW_CALL_CONNECT,
   LW_CALL_WRITE,
+  LW_CALL_STORE,  // any other that needs room for the file in its first argument
+  LW_CALL_COPY,   // or in its third
   LW_CALL_FUTEX,  // from here on, calls that wait
   LW_CALL_SLEEP,
   LW_CALL_POLL,
@@ -103,6 +117,15 @@ enum lw_type {
   LW_LIMIT_HIT,
   LW_MEMORY_KILL,
   LW_CEILING_PASSED,  // an lw_number: whether the process was killed, not just stopped
+  LW_PORTS_TAKEN,     // an lw_number: the network namespace
+  LW_PORT_BOUND,      // these two are an lw_port
+  LW_PORT_REFUSED,
+  LW_FILE_CREATED,  // from here on, an lw_file
+  LW_FOLDER_CREATED,
+  LW_FILE_RENAMED,
+  LW_WRITE_REFUSED,  // from here on, for want of room
+  LW_CREATE_REFUSED,
+  LW_FAULT_REFUSED,
 };
 
 struct lw_header {
@@ -226,6 +249,25 @@ struct lw_handle_seen {
   __u16 links;
   struct lw_socket socket;
   char path[LW_MAX_PATH];
+};
+
+// `text` is a path as lw_handle_seen has it, then any path that a system call was given from there.
+struct lw_file {
+  struct lw_header header;
+  __u64 inode;  // 0 unless the file was open, as is the device
+  __u32 device;
+  __u32 mount_namespace;
+  __u32 base_bytes;
+  char text[2 * LW_MAX_PATH];
+};
+
+struct lw_port {
+  struct lw_header header;
+  __u64 inode;
+  __u32 network;
+  __s32 time_wait;  // how many sockets of that network are in TIME_WAIT
+  __u16 call, family, protocol, port;
+  __u8 address[16];
 };
 
 struct lw_zombies {

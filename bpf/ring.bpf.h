@@ -17,6 +17,7 @@ struct thread_scratch {
   union {
     struct lw_boundary boundary;
     struct lw_program program;
+    struct lw_file file;
   };
   union {
     struct lw_handle_seen handle;

@@ -40,6 +40,8 @@ struct watched_process {
   __u64 brk;
   __u64 boundary_ns;  // 0 until it shows a test; only then are its descriptors followed one by one
   __u64 limit_hit_ns;
+  __u64 refused_ns;  // a port, or room on a disk
+  __u32 refused_what;
   __s64 bytes_when_stopped;
   __u32 stopped_in_round;  // see lw_ceilings
   __u32 boundary_tid;

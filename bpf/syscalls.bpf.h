@@ -3,7 +3,9 @@
 #pragma once
 
 #include "boundaries.bpf.h"
+#include "files.bpf.h"
 #include "memory.bpf.h"
+#include "ports.bpf.h"
 #include "runner_output.bpf.h"
 #include "shared_memory.bpf.h"
 #include "test_threads.bpf.h"
@@ -49,9 +51,14 @@ static __always_inline bool after_success(struct watched_process* process, __u8 
   switch (call) {
     case LW_CALL_OPEN:
     case LW_CALL_OPEN_AT:
-      if ((call == LW_CALL_OPEN ? call_argument(regs, 1) : call_argument(regs, 2)) & OPEN_CREATES)
+      if ((call == LW_CALL_OPEN ? call_argument(regs, 1) : call_argument(regs, 2)) & OPEN_CREATES) {
         after_create(process, result);
+        note_if_created(process, result);
+      }
       return true;
+    case LW_CALL_CREATE:
+    case LW_CALL_CREATE_AT: note_if_created(process, result); return true;
+    case LW_CALL_MKDIR ... LW_CALL_RENAME_AT: report_new_name(process, call, regs); break;
     case LW_CALL_NEW_FD:
     case LW_CALL_INOTIFY_INIT: return true;
     case LW_CALL_FCNTL:
@@ -75,8 +82,14 @@ int BPF_PROG(hot_syscall_exit, struct pt_regs* regs, long result) {
     after_wait(call, regs, result);
     return 0;
   }
-  if (call == LW_CALL_WRITE) {
-    after_write(call_argument(regs, 0), call_argument(regs, 1), result);
+  if (call >= LW_CALL_WRITE) {
+    if (call == LW_CALL_WRITE) after_write(call_argument(regs, 0), call_argument(regs, 1), result);
+    if (result == -ERROR_NO_SPACE)
+      report_refused_write(call == LW_CALL_COPY ? call_argument(regs, 2) : call_argument(regs, 0));
+    return 0;
+  }
+  if (call >= LW_CALL_BIND) {
+    after_port_call(call, call_argument(regs, 0), call_argument(regs, 1), result);
     return 0;
   }
   struct watched_process* process = find_process(current_tgid());
@@ -88,6 +101,8 @@ int BPF_PROG(hot_syscall_exit, struct pt_regs* regs, long result) {
     if (call == LW_CALL_MADVISE && process->has_test_threads) after_madvise_by_test_thread(regs);
   } else if (call == LW_CALL_ACCESS || call == LW_CALL_ACCESS_AT) {
     after_access(process, (void*)(call == LW_CALL_ACCESS ? call_argument(regs, 0) : call_argument(regs, 1)));
+  } else if (result == -ERROR_NO_SPACE && creates_files(call)) {
+    report_refused_create(process, call, regs);
   } else if (hit_a_limit(call, -result)) {
     report_limit(process, call, -result);
   }

@@ -7,7 +7,7 @@
 enum { MAX_VARIABLES_SEARCHED = 1024, POINTERS_PER_BATCH = 32 };
 
 // Set by the agent: the first eight bytes of each name. It drops any other name that begins alike.
-__u64 wanted_variables[LW_MAX_WANTED_VARIABLES];
+__u64 wanted_variables[LW_MAX_WANTED_VARIABLES + 1];  // and TMPDIR
 
 struct variable_search {
   struct thread_scratch* scratch;
@@ -25,7 +25,7 @@ static long copy_if_wanted(__u32 index, struct variable_search* search) {
   __u64 opening = 0;
   bpf_probe_read_user(&opening, sizeof opening, entry);
   bool wanted = false;
-  for (int i = 0; i < LW_MAX_WANTED_VARIABLES; i++) wanted |= opening == wanted_variables[i];
+  for (int i = 0; i <= LW_MAX_WANTED_VARIABLES; i++) wanted |= opening == wanted_variables[i];
   if (!opening || !wanted) return 0;
 
   __u64 filled = scratch->filled;

@@ -44,6 +44,10 @@ void Agent::subscribe_parts() {
   observers_.add(recordings_);
   if (origins_) observers_.add(*origins_);
   observers_.add(shared_memory_);
+  observers_.add(files_);
+  observers_.add(port_holders_);
+  finisher_.add(port_holders_);
+  finisher_.add(files_);
   observers_.add(memory_sampler_);
   observers_.add(engine_.observers);
   observers_.add(alert_delivery_);

@@ -13,9 +13,11 @@
 #include "agent/requests/store_queries.h"
 #include "agent/service/checkpoints.h"
 #include "agent/service/fleet.h"
+#include "agent/sources/file_watch.h"
 #include "agent/sources/memory_sampler.h"
 #include "agent/sources/origins.h"
 #include "agent/sources/other_libcs.h"
+#include "agent/sources/port_holders.h"
 #include "engine/engine.h"
 
 namespace leakwatch {
@@ -76,6 +78,8 @@ class Agent {
   SharedMemorySampler shared_memory_{engine_.runs, executor_, clock_};
   std::optional<Origins> origins_;  // these two need the probes
   std::optional<OtherLibcs> other_libcs_;
+  FileWatch files_{engine_.runs, executor_, clock_, store_.directory()};
+  PortHolders port_holders_{engine_.runs, executor_, store_.directory()};
   RunFinisher finisher_{engine_.runs,   engine_.lingering, observers_, clients_,
                         shared_memory_, executor_,         store_,     clock_};
 

@@ -24,6 +24,7 @@ constexpr std::array<LaneRules, kLaneCount> kLaneRules{{
     {"cgroups", 1024},
     {"processes", 32},
     {"measuring", 1024},
+    {"files", 2048},
     {"discovery", 4096},
     {"libcs", 8192},
     {"upkeep", 64, true},

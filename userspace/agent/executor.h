@@ -26,6 +26,7 @@ enum class JobLane {
   cgroups,    // on the way to an alert: it never waits for a process or a disk
   processes,  // command lines and descriptors
   measuring,  // smaps and tmpfs
+  files,      // what runs have created, and their disks
   discovery,
   libcs,
   upkeep,

@@ -62,12 +62,16 @@ void RunFinisher::finish_now(RunKey key, std::string gap, OnFinished then) {
   const unsigned owner = open->description().uid;
   const std::string id = open->description().id;
   auto roots = shared_memory_.roots_of(*open);
+  std::vector<LastReader::Reading> readings;
+  for (LastReader* reader : last_readers_) {
+    if (auto reading = reader->last_reading(*open)) readings.push_back(std::move(reading));
+  }
   const std::shared_ptr<WatchedRun> run = runs_.end(key, std::move(gap));
 
   const bool accepted = executor_.submit(
       {JobLane::judge, owner},
-      [this, run, roots = std::move(roots)] {
-        return std::make_shared<const FinishedRun>(close(*run, roots));
+      [this, run, roots = std::move(roots), readings = std::move(readings)] {
+        return std::make_shared<const FinishedRun>(close(*run, roots, readings));
       },
       [this, key, then](const std::shared_ptr<const FinishedRun>& finished) { store(key, finished, then); });
   if (accepted) {
@@ -81,12 +85,16 @@ void RunFinisher::finish_now(RunKey key, std::string gap, OnFinished then) {
 }
 
 // On the executor. The run is out of the table, so nothing else touches it.
-FinishedRun RunFinisher::close(WatchedRun& run, const SharedMemorySampler::Roots& roots) const {
+FinishedRun RunFinisher::close(WatchedRun& run, const SharedMemorySampler::Roots& roots,
+                               const std::vector<LastReader::Reading>& readings) const {
   FinishedRun finished;
   const auto publish = [&](Event::What what) {
     run.apply(finished.closing_events.emplace_back(
         Event{monotonic_now(), run.key(), run.root_pid(), run.root_pid(), std::move(what)}));
   };
+  for (const LastReader::Reading& read : readings) {
+    for (Event::What& what : read()) publish(std::move(what));
+  }
   publish(OwnerNamed{user_name(run.description().uid)});
   for (const LimitedResource resource : run.refused_calls().without_limit()) {
     if (const auto limit = limits_.limit_on(resource, {})) publish(LimitRead{resource, *limit});

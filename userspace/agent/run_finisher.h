@@ -2,6 +2,7 @@
 
 #include "agent/async_store.h"
 #include "agent/ports/run_clients.h"
+#include "agent/sources/last_reader.h"
 #include "agent/sources/shared_memory_sampler.h"
 #include "engine/guards/lingering.h"
 #include "host/limits.h"
@@ -29,6 +30,8 @@ class RunFinisher : public Observer {
         store_(store),
         clock_(clock) {}
 
+  void add(LastReader& reader) { last_readers_.push_back(&reader); }
+
   void on_tick(Nanos) override { finish_ended(); }
 
   // Finishes the runs whose first process has ended, but for those whose client has yet to say so.
@@ -43,7 +46,8 @@ class RunFinisher : public Observer {
 
  private:
   bool is_due(const WatchedRun& run) const;
-  FinishedRun close(WatchedRun& run, const SharedMemorySampler::Roots& roots) const;
+  FinishedRun close(WatchedRun& run, const SharedMemorySampler::Roots& roots,
+                    const std::vector<LastReader::Reading>& readings) const;
   void store(RunKey key, const std::shared_ptr<const FinishedRun>& finished, const OnFinished& then);
 
   RunTable& runs_;
@@ -55,6 +59,7 @@ class RunFinisher : public Observer {
   AsyncStore& store_;
   Clock& clock_;
   const LimitReader limits_;
+  std::vector<LastReader*> last_readers_;
   std::map<RunKey, OnFinished> released_;
   std::map<RunKey, unsigned> being_judged_;  // with their owners
 };

@@ -8,10 +8,12 @@
 #include <thread>
 
 #include "cli/commands.h"
+#include "cli/left_file_states.h"
 #include "cli/output.h"
 #include "codec/json.h"
 #include "codec/report.h"
 #include "host/shared_memory.h"
+#include "judge/findings/temporary_files.h"
 #include "kernel/machine.h"
 #include "model/text.h"
 #include "render/pile.h"
@@ -24,6 +26,7 @@ namespace leakwatch {
 namespace {
 
 constexpr Nanos kTimeToEnd = 2s;
+constexpr std::size_t kMostRowsOfPattern = 3;
 
 struct LeftoversOptions {
   std::string run;
@@ -38,8 +41,10 @@ struct ListedLeftover {
   int pid = 0;
   std::string what;
   Bytes bytes = 0;
-  std::optional<Identity> process;  // absent for shared memory
+  std::optional<Identity> process;  // absent for shared memory and files
   bool allowed = false;
+  std::optional<PresentFile::State> file;  // of one in a temporary place
+  std::int64_t count = 1;
 };
 
 std::optional<ProcessDirectory> still_running(const ListedLeftover& leftover) {
@@ -50,7 +55,7 @@ std::optional<ProcessDirectory> still_running(const ListedLeftover& leftover) {
 std::vector<ListedLeftover> still_there(const std::vector<RunLeftovers>& runs) {
   const Fd root(open("/", O_PATH | O_CLOEXEC));
   std::vector<ListedLeftover> leftovers;
-  for (const auto& [run, started_at, processes, shared_memory] : runs) {
+  for (const auto& [run, started_at, processes, shared_memory, files] : runs) {
     for (const Process& process : processes) {
       ListedLeftover leftover{run,
                               started_at,
@@ -88,15 +93,14 @@ Result<std::vector<ListedLeftover>> outside_live_runs(std::vector<ListedLeftover
       });
 }
 
-Result<std::vector<ListedLeftover>> find_leftovers(const std::string& run) {
-  return ask_store("leftovers", {{"run", run}, {"boot_id", boot_id()}})
-      .and_then(decode_text<std::vector<RunLeftovers>>)
-      .map(still_there)
-      .and_then(outside_live_runs);
+ListedLeftover listed_file(const PresentFile& present) {
+  const LeftFile& file = *present.file;
+  return {present.run->run, present.run->started_at, file.test, file.pid, file.path, file.bytes, std::nullopt,
+          file.allowed,     present.state,           file.count};
 }
 
-// Asks the processes to end, then makes them. Returns those that are still there. Files are never
-// removed: one in tmpfs may be a job's only copy of its results.
+// Asks the processes to end, then makes them. Returns those that are still there. Shared memory is never
+// removed: a file in /dev/shm may be a job's only copy of its results.
 std::vector<ListedLeftover> end_leftovers(std::vector<ListedLeftover> leftovers) {
   std::erase_if(leftovers,
                 [](const ListedLeftover& leftover) { return !leftover.process || leftover.allowed; });
@@ -114,6 +118,7 @@ std::vector<ListedLeftover> end_leftovers(std::vector<ListedLeftover> leftovers)
 }
 
 std::string_view state_of_leftover(const ListedLeftover& leftover) {
+  if (leftover.file) return name_of(*leftover.file);
   if (!leftover.process) return "left";
   if (leftover.allowed) return "allowed";
   return still_running(leftover) ? "running" : "removed";
@@ -122,26 +127,68 @@ std::string_view state_of_leftover(const ListedLeftover& leftover) {
 std::string leftovers_as_json(const std::vector<ListedLeftover>& leftovers) {
   Json list = Json::array();
   for (const ListedLeftover& leftover : leftovers) {
-    list.push_back({{"kind", leftover.process ? "process" : "tmpfs"},
+    list.push_back({{"kind", leftover.process ? "process"
+                             : leftover.file  ? "file"
+                                              : "tmpfs"},
                     {"run", leftover.run},
                     {"test", leftover.test},
                     {"pid", leftover.pid},
                     {"what", leftover.what},
+                    {"count", leftover.count},
                     {"bytes", leftover.bytes},
                     {"state", state_of_leftover(leftover)}});
   }
   return dump(list, 1) + "\n";
 }
 
+// The files of one run that differ only in what varies share a row, if they are many.
+std::vector<std::vector<const ListedLeftover*>> rows_of_leftovers(
+    const std::vector<ListedLeftover>& leftovers, const std::vector<std::string>& patterns) {
+  const auto key_of = [&](std::size_t i) {
+    return std::tuple(leftovers[i].run, patterns[i], leftovers[i].file);
+  };
+  std::map<decltype(key_of(0)), std::vector<const ListedLeftover*>> alike;
+  for (std::size_t i = 0; i < leftovers.size(); ++i) {
+    if (!leftovers[i].process) alike[key_of(i)].push_back(&leftovers[i]);
+  }
+  std::vector<std::vector<const ListedLeftover*>> rows;
+  for (std::size_t i = 0; i < leftovers.size(); ++i) {
+    const auto group = leftovers[i].process ? alike.end() : alike.find(key_of(i));
+    if (group == alike.end() || group->second.size() <= kMostRowsOfPattern) {
+      rows.push_back({&leftovers[i]});
+    } else if (group->second.front() == &leftovers[i]) {
+      rows.push_back(group->second);
+    }
+  }
+  return rows;
+}
+
 std::string table_of_leftovers(const std::vector<ListedLeftover>& leftovers) {
   if (leftovers.empty()) return "Finished runs have left nothing.\n";
+  std::vector<std::string_view> names;
+  names.reserve(leftovers.size());
+  for (const ListedLeftover& leftover : leftovers)
+    names.emplace_back(leftover.what.starts_with('/') ? std::string_view(leftover.what) : "/");
+  const std::vector<std::string> patterns = file_patterns(names);
+
   constexpr std::string_view kRow = "{:<10}  {:<7}  {:>7}  {:>9}  {:<40}  {}\n";
-  std::string table = fmt::format(kRow, "RUN", "STATE", "PID", "MEMORY", "WHAT", "STARTED BY");
-  for (const ListedLeftover& leftover : leftovers) {
-    table += fmt::format(kRow, printable(leftover.run), state_of_leftover(leftover), leftover.pid,
-                         format_size(leftover.bytes),
-                         printable(leftover.process ? shorten(leftover.what, 40) : leftover.what),
-                         printable(leftover.test.value_or("no test")));
+  std::string table = fmt::format(kRow, "RUN", "STATE", "PID", "SIZE", "WHAT", "STARTED BY");
+  for (const std::vector<const ListedLeftover*>& row : rows_of_leftovers(leftovers, patterns)) {
+    const ListedLeftover& first = *row.front();
+    Bytes bytes = 0;
+    std::set<std::optional<std::string>> tests;
+    for (const ListedLeftover* leftover : row) {
+      bytes += leftover->bytes;
+      tests.insert(leftover->test);
+    }
+    std::string what = first.process ? shorten(first.what, 40) : first.what;
+    if (row.size() > 1) {
+      what = fmt::format("{} like {}", format_count(std::ssize(row)),
+                         what.starts_with('/') ? patterns[&first - leftovers.data()] : what);
+    }
+    const std::string more = tests.size() > 1 ? fmt::format(" and {} more", tests.size() - 1) : "";
+    table += fmt::format(kRow, printable(first.run), state_of_leftover(first), first.pid, format_size(bytes),
+                         printable(what), printable(first.test.value_or("no test") + more));
   }
   return table;
 }
@@ -156,15 +203,24 @@ std::string trend_of_leftovers(const std::vector<ListedLeftover>& leftovers) {
 }
 
 Result<int> handle_leftovers(const LeftoversOptions& options) {
-  const auto leftovers = find_leftovers(options.run);
+  const auto runs = ask_store("leftovers", {{"run", options.run}, {"boot_id", boot_id()}})
+                        .and_then(decode_text<std::vector<RunLeftovers>>);
+  auto leftovers = runs.map(still_there).and_then(outside_live_runs);
   if (!leftovers) return fail(leftovers.error());
-  const auto survivors = options.remove ? end_leftovers(*leftovers) : std::vector<ListedLeftover>();
   const std::string trend = options.json || options.remove ? "" : trend_of_leftovers(*leftovers);
+  // The processes go first, since they may be what keeps the files in use.
+  const auto survivors = options.remove ? end_leftovers(*leftovers) : std::vector<ListedLeftover>();
+  const std::vector<PresentFile> files = find_left_files(*runs, options.remove);
+  std::ranges::transform(files, std::back_inserter(*leftovers), listed_file);
   auto status =
       deliver("", options.json ? leftovers_as_json(*leftovers) : table_of_leftovers(*leftovers) + trend);
-  if (survivors.empty()) return status;
-  return fail(count_of(std::ssize(survivors), "process") + " could not be ended",
-              "another user's takes root");
+
+  constexpr const char* kHint = "another user's takes root";
+  if (!survivors.empty())
+    return fail(count_of(std::ssize(survivors), "process") + " could not be ended", kHint);
+  const auto stuck =
+      options.remove ? std::ranges::count(files, PresentFile::State::left, &PresentFile::state) : 0;
+  return stuck == 0 ? status : fail(count_of(stuck, "file") + " could not be removed", kHint);
 }
 
 }  // namespace
@@ -173,7 +229,8 @@ Command leftovers_command(CLI::App& app) {
   auto options = std::make_shared<LeftoversOptions>();
   CLI::App& command = *app.add_subcommand("leftovers", "List what finished runs left on the host");
   command.add_option("RUN", options->run, "One run's id, or the start of it; all runs by default");
-  command.add_flag("--remove", options->remove, "End the processes listed, but for those that are allowed");
+  command.add_flag("--remove", options->remove,
+                   "End the processes listed, and remove the temporary files that nobody has used since");
   command.add_flag("--json", options->json, "As an array of objects");
   return {&command, [options] { return handle_leftovers(*options); }};
 }

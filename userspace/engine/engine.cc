@@ -19,6 +19,7 @@ Engine::Engine(AgentRole role, const Ports& ports, const HostSettings& settings,
       alerts(ports.alert_output, ports.job_output, ports.clock, ports.machine),
       memory_alerts(runs, memory, incidents, alerts, stopper, ports.machine, settings),
       limit_alerts(runs, alerts, ports.reader, ports.clock, settings),
+      disk_alerts(runs, alerts, settings),
       discovery(runs, census, ports.tracker, ports.surveyor, ports.clock, ports.machine, settings) {
   observers.add(usage);
   observers.add(shared_pages);
@@ -34,6 +35,7 @@ Engine::Engine(AgentRole role, const Ports& ports, const HostSettings& settings,
   observers.add(memory_room);
   observers.add(memory_alerts);
   observers.add(limit_alerts);
+  observers.add(disk_alerts);
   observers.add(incidents);
   observers.add(black_box);
   observers.add(alerts);

@@ -4,6 +4,7 @@
 #include "engine/guards/ceilings.h"
 #include "engine/guards/lingering.h"
 #include "engine/guards/stalls.h"
+#include "engine/pressure/disk_alerts.h"
 #include "engine/pressure/limit_alerts.h"
 #include "engine/pressure/memory_alerts.h"
 #include "engine/sampling/memory_room.h"
@@ -54,6 +55,7 @@ struct Engine {
   Alerts alerts;
   MemoryAlerts memory_alerts;
   LimitAlerts limit_alerts;
+  DiskAlerts disk_alerts;
   Discovery discovery;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 
@@ -33,6 +34,22 @@ Handle handle_of_link(std::string_view link) {
 }
 
 }  // namespace
+
+std::vector<int> list_pids() {
+  std::vector<int> pids;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc", error); !error && entry != end(entry);
+       entry.increment(error)) {
+    if (const auto pid = parse_integer<int>(entry->path().filename().native())) pids.push_back(*pid);
+  }
+  return pids;
+}
+
+std::optional<unsigned> owner_of_process(int pid) {
+  struct stat status {};
+  return stat(fmt::format("/proc/{}", pid).c_str(), &status) == 0 ? std::optional(status.st_uid)
+                                                                  : std::nullopt;
+}
 
 Program read_program(int pid) {
   const std::string folder = fmt::format("/proc/{}/", pid);

@@ -9,6 +9,10 @@
 // agent's loop. What cannot be read is left empty.
 namespace leakwatch {
 
+std::vector<int> list_pids();
+
+std::optional<unsigned> owner_of_process(int pid);
+
 // Its path and arguments, as raw bytes.
 Program read_program(int pid);
 

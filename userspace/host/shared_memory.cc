@@ -2,16 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/sysmacros.h>
 
 #include <fstream>
 #include <map>
 #include <memory>
 
-#include "model/fd.h"
+#include "host/file_tree.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -21,17 +18,6 @@ constexpr Bytes kStatBlockBytes = 512;
 constexpr Bytes kGone = -1;
 
 using ById = std::map<std::uint64_t, SharedMemory*>;
-
-// The kernel's own encoding of a device, which the probes report.
-bool is_on_device(int fd, std::uint32_t device) {
-  struct stat status {};
-  return fstat(fd, &status) == 0 && (major(status.st_dev) << 20 | minor(status.st_dev)) == device;
-}
-
-Fd open_folder_below(int root, const std::string& folder) {
-  open_how how{.flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS};
-  return Fd(static_cast<int>(syscall(SYS_openat2, root, folder.c_str(), &how, sizeof how)));
-}
 
 void measure_files(Fd opened, const std::string& folder, const ById& files) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(fdopendir(opened.get()), closedir);
@@ -77,7 +63,8 @@ std::vector<SharedMemory> measure_shared_memory(std::vector<SharedMemory> object
   for (const auto& [place, files] : folders) {
     for (const int root : roots) {
       Fd opened = open_folder_below(root, place.first);
-      if (!opened || !is_on_device(opened.get(), place.second)) continue;
+      const auto status = opened ? status_in(opened.get(), "") : std::nullopt;
+      if (!status || status->device != place.second) continue;
       measure_files(std::move(opened), place.first, files);
       break;
     }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "kernel/decode_resources.h"
 #include "kernel/describe_handle.h"
 #include "model/text.h"
 
@@ -152,6 +153,16 @@ std::optional<What> decode_body(std::string_view bytes) {
                         record.by_daemon != 0};
     }
     case LW_CEILING_PASSED: return CeilingPassed{number() != 0};
+    case LW_PORTS_TAKEN:
+      return PortsTaken{static_cast<std::uint32_t>(as<lw_number>(bytes).value), LW_PORTS_PER_SAMPLE};
+    case LW_PORT_BOUND:
+    case LW_PORT_REFUSED: return decode_port_record(bytes);
+    case LW_FILE_CREATED:
+    case LW_FOLDER_CREATED:
+    case LW_FILE_RENAMED:
+    case LW_WRITE_REFUSED:
+    case LW_CREATE_REFUSED:
+    case LW_FAULT_REFUSED: return decode_file_record(bytes);
     default: return std::nullopt;
   }
 }

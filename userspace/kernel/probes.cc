@@ -30,8 +30,8 @@ static_assert(sizeof(lw_stack) >= std::max({sizeof(lw_boundary), sizeof(lw_progr
               "the ring is mapped for a stack as its largest record");
 constexpr Bytes kLargestCensus = 256 * kMiB;
 
-constexpr std::array<const char*, LW_LOSS_COUNT> kLossNames{"ring_full", "flood", "process_table_full",
-                                                            "handle_table_full", "no_kernel_memory"};
+constexpr std::array<const char*, LW_LOSS_COUNT> kLossNames{
+    "ring_full", "flood", "process_table_full", "handle_table_full", "no_kernel_memory", "detail_dropped"};
 
 int print_libbpf(libbpf_print_level level, const char* format, va_list arguments) {
   static const bool wanted = std::getenv("LEAKWATCH_BPF_LOG") != nullptr;

@@ -3,6 +3,7 @@
 
 #include "bpf/records.h"
 #include "kernel/probes.h"
+#include "model/paths.h"
 #include "probes.skel.h"
 
 namespace leakwatch {
@@ -27,6 +28,7 @@ Result<> Probes::listen_for(const RunnerSignals& signals) {
   phrases.opens_test_threads = first_word_of(signals.opens_test_threads);
   for (std::size_t i = 0; i < signals.variables.size(); ++i)
     skeleton_->bss->wanted_variables[i] = first_word_of(signals.variables[i]);
+  skeleton_->bss->wanted_variables[signals.variables.size()] = first_word_of(kTemporaryFolderVariable);
   return {};
 }
 

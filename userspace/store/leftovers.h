@@ -13,7 +13,8 @@ struct RunLeftovers {
   std::string run;
   double started_at = 0;
   std::vector<Process> processes;
-  std::vector<SharedMemory> shared_memory;
+  std::vector<SharedMemory> shared_memory;  // but for what is among `files`
+  std::vector<LeftFile> files;
 };
 
 LEAKWATCH_DECLARE_JSON(RunLeftovers);

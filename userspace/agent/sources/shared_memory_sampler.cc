@@ -113,7 +113,6 @@ void SharedMemorySampler::publish() {
   for (const auto& [id, objects] : objects_) {
     std::map<std::optional<std::string>, Party> by_test;
     for (const SharedMemory& object : objects.measured) {
-      if (object.bytes < kLeastSharedMemoryListed) continue;
       const Party first{.run = id,
                         .test = object.test,
                         .pid = object.pid,
@@ -123,7 +122,9 @@ void SharedMemorySampler::publish() {
                         .uid = objects.uid};
       by_test.try_emplace(object.test, first).first->second.bytes += object.bytes;
     }
-    for (auto& [test, party] : by_test) sampled.holders.push_back(std::move(party));
+    for (auto& [test, party] : by_test) {
+      if (party.bytes >= kLeastSharedMemoryListed) sampled.holders.push_back(std::move(party));
+    }
   }
   runs_.publish({.time = clock_.now(), .what = std::move(sampled)});
 }

@@ -2,12 +2,35 @@
 
 #include <algorithm>
 
+#include "judge/findings/patterns.h"
 #include "model/text.h"
 
 namespace leakwatch {
 namespace {
 
-constexpr std::size_t kMaxSharedMemoryListed = 1000;
+constexpr std::size_t kMaxSharedMemoryListed = 5000;
+constexpr std::int64_t kManySmallObjects = 20;
+
+// Small ones count where there are many alike.
+void drop_trifles(std::vector<SharedMemory>& left) {
+  struct Pile {
+    std::int64_t count = 0;
+    Bytes bytes = 0;
+  };
+  const auto likeness = [](const SharedMemory& object) { return folder_pattern_of("file", object.path); };
+  std::map<std::string, Pile> piles;
+  for (const SharedMemory& object : left) {
+    if (object.bytes >= kLeastSharedMemoryListed) continue;
+    Pile& pile = piles[likeness(object)];
+    ++pile.count;
+    pile.bytes += object.bytes;
+  }
+  std::erase_if(left, [&](const SharedMemory& object) {
+    if (object.bytes >= kLeastSharedMemoryListed) return false;
+    const Pile& pile = piles[likeness(object)];
+    return pile.count < kManySmallObjects && pile.bytes < kLeastSharedMemoryListed;
+  });
+}
 
 }  // namespace
 
@@ -32,7 +55,7 @@ void add_shared_memory_left(Facts& facts, const RunState& state, std::vector<Sha
                                .bytes = object.bytes});
   }
 
-  std::erase_if(left, [](const SharedMemory& object) { return object.bytes < kLeastSharedMemoryListed; });
+  drop_trifles(left);
   std::ranges::stable_sort(left, std::greater(), &SharedMemory::bytes);
   left.resize(std::min(left.size(), kMaxSharedMemoryListed));
   facts.report.shared_memory = std::move(left);

@@ -19,6 +19,7 @@ void WatchedRun::apply(const Event& event) {
   std::visit(
       [&](const auto& what) {
         if constexpr (requires { this->on(event, what); }) this->on(event, what);
+        if constexpr (requires { ports_.on(state_, event, what); }) ports_.on(state_, event, what);
       },
       event.what);
 }
@@ -101,6 +102,7 @@ RunEvidence WatchedRun::evidence(Nanos now) const {
   }
   add_shared_memory_left(evidence.facts, state_, shared_memory_left_);
   std::ranges::move(refused_calls_.findings(), std::back_inserter(evidence.live_findings));
+  add_ports_and_disks(evidence, ports_, disks_);
   if (earlier_) add_earlier_part(evidence, *earlier_);
   return evidence;
 }

@@ -2,6 +2,7 @@
 
 #include "correlate/run_state.h"
 #include "engine/run/evidence.h"
+#include "engine/run/exhaustion.h"
 #include "engine/run/refused_calls.h"
 #include "model/identity.h"
 
@@ -33,6 +34,7 @@ class WatchedRun {
   const std::vector<Finding>& guard_findings() const { return guard_findings_; }
   const std::optional<MemoryRoomRead>& memory_room() const { return memory_room_; }
   const RefusedCalls& refused_calls() const { return refused_calls_; }
+  const PortLedger& ports() const { return ports_; }
 
  private:
   void on(const Event& event, const Exited& exited);
@@ -47,6 +49,8 @@ class WatchedRun {
   void on(const Event&, const EventsLost& lost) { losses_ = lost.losses; }
   void on(const Event&, const MemoryRoomRead& room) { memory_room_ = room; }
   void on(const Event&, const LimitRead& read) { refused_calls_.set_limit(read.resource, read.limit); }
+  void on(const Event&, const DiskFilled& reading) { disks_.add(reading); }
+  void on(const Event&, const FilesLeft& batch) { disks_.add(batch); }
   void on(const Event&, const ProcessesKilled& killed) { kills_.push_back(killed); }
   void on(const Event&, const CommandEnded& ended) { state_.description().exit_status = ended.exit_status; }
   void on(const Event&, const OwnerNamed& named) { state_.description().user = named.user; }
@@ -67,6 +71,8 @@ class WatchedRun {
   std::optional<MemoryRoomRead> memory_room_;
   std::vector<Finding> guard_findings_;
   RefusedCalls refused_calls_;
+  PortLedger ports_;
+  DiskRecord disks_;
   std::vector<ProcessesKilled> kills_;
   std::vector<SharedMemory> shared_memory_left_;
   OriginNames origin_names_;

@@ -77,6 +77,14 @@ bool excuse(const Allowance& allowance, Process& process) {
   return covered;
 }
 
+bool excuse(const Allowance& allowance, LeftFile& file) {
+  const bool covered = allowance.kind.value_or(FindingKind::files) == FindingKind::files &&
+                       names_test(allowance, file.test.value_or("")) &&
+                       names_object(allowance, (file.is_folder ? "folder " : "file ") + file.path);
+  file.allowed = file.allowed || covered;
+  return covered;
+}
+
 }  // namespace
 
 void apply_allowances(Report& report, std::span<const Allowance> allowances) {
@@ -85,6 +93,7 @@ void apply_allowances(Report& report, std::span<const Allowance> allowances) {
     std::vector<Finding> split_off;
     for (Finding& finding : report.findings) used = excuse(allowance, finding, split_off) || used;
     for (Process& process : report.processes) used = excuse(allowance, process) || used;
+    for (LeftFile& file : report.files) used = excuse(allowance, file) || used;
     std::ranges::move(split_off, std::back_inserter(report.findings));
     if (!used) report.unused_allowances.push_back(allowance.reason);
   }

@@ -63,6 +63,12 @@ void blame_fatal_thread(Finding& finding, const FatalThread& thread, const std::
   if (thread.origin) finding.origins.push_back({.origin = thread.origin, .count = 1});
 }
 
+void blame_full_mount(Finding& finding, const Finding& mount) {
+  finding.what += ": " + mount.what;
+  finding.evidence = mount.evidence;
+  finding.advice = mount.advice;
+}
+
 }  // namespace
 
 std::string describe_ending(const Ending& ending) {
@@ -95,6 +101,8 @@ std::vector<Finding> judge_deaths(const Facts& facts) {
                 .origins = origins});
     if (process.ending.kind == EndingKind::oom_killed) finding.bytes = process.end_bytes;
     if (at_heap_limit) blame_heap_limit(finding, process);
+    if (const auto mount = facts.full_mounts.find(process.pid); mount != facts.full_mounts.end())
+      blame_full_mount(finding, mount->second);
     for (const int test : tests) {
       finding.tests.push_back(facts.report.tests[test].name);
       note_package(finding, facts.report.tests[test]);

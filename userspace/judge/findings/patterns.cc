@@ -76,10 +76,7 @@ std::string fold_folder(std::string_view folder) {
 
 std::string fold_target(std::string_view type, std::string_view target) {
   if (type == "process" || type == "zombie") return fold_name(base_name(target));
-  if (target.starts_with('/')) {
-    return fmt::format("{}/{}", fold_folder(target.substr(0, target.rfind('/'))),
-                       fold_name(base_name(target)));
-  }
+  if (target.starts_with('/')) return path_pattern_of(target);
   const auto colon = target.rfind(':');
   const auto port =
       colon == std::string_view::npos ? std::nullopt : parse_integer<int>(target.substr(colon + 1));
@@ -91,6 +88,10 @@ std::string fold_target(std::string_view type, std::string_view target) {
 
 std::string pattern_of(std::string_view type, std::string_view target) {
   return target.empty() ? std::string(type) : fmt::format("{} {}", type, fold_target(type, target));
+}
+
+std::string path_pattern_of(std::string_view path) {
+  return fmt::format("{}/{}", fold_folder(path.substr(0, path.rfind('/'))), fold_name(base_name(path)));
 }
 
 std::string task_pattern_of(std::string_view type, std::string_view name) {

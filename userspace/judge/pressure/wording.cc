@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/pressure/disks.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -53,6 +54,15 @@ std::string alert_headline(std::string_view place, const Forecast& forecast) {
                      : forecast.trouble == Trouble::oom_ahead ? "run out of memory"
                                                               : "be throttled for memory";
   return fmt::format("{} will {} {}", place, fate, in_about(*forecast.seconds_left));
+}
+
+std::string disk_headline(std::string_view name, const DiskUsage& disk, std::optional<double> seconds_left) {
+  const bool by_inodes = is_short_of_inodes(disk);
+  if ((by_inodes ? disk.free_inodes : disk.free_bytes) == 0)
+    return fmt::format("{} {}", name, by_inodes ? "has no inode left" : "is full");
+  const std::string left = by_inodes ? count_of(disk.free_inodes, "inode") : format_size(disk.free_bytes);
+  if (!seconds_left) return fmt::format("{} has only {} left", name, left);
+  return fmt::format("{} will be full {} ({} left)", name, in_about(*seconds_left), left);
 }
 
 std::string describe_suspect(const Party& party) {
