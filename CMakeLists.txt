@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(leakwatch VERSION 0.1.0 LANGUAGES C CXX
+project(leakwatch VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Names the test that leaks, and alerts before the host swaps")
 
 option(LEAKWATCH_TESTS "Build the unit tests" OFF)

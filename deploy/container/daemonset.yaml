@@ -63,7 +63,7 @@ spec:
         - operator: Exists
       containers:
         - name: agent
-          image: leakwatch:0.1.0
+          image: leakwatch:0.2.0
           args: [agent, --config, /etc/leakwatch/leakwatch.yaml]
           env:
             - name: LEAKWATCH_HOST_NAME  # so that alerts name the node, not this pod
