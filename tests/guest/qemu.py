@@ -150,7 +150,7 @@ class Guest:
         if not kernel.is_dir():
             subprocess.run([SOURCE / "scripts/fetch-kernel", self.kernel], check=True)
         arguments = "console=ttyAMA0 jobs_port=ttyS0" if self._is_arm64 else "console=ttyS0"
-        arguments += " quiet panic=-1 mitigations=off cryptomgr.notests"
+        arguments += " quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check"
         arguments += " guest.systemd" if systemd else ""
         return ["-kernel", kernel / "vmlinuz", "-initrd", self._make_initrd(kernel), "-append", arguments]
 

@@ -25,11 +25,13 @@ def test_a_kernel_too_old_for_the_probes(boot):
     assert "Linux 5.10" in doctor.stdout and "only in basic mode" in doctor.stdout, str(doctor)
     assert guest.run(f"{LEAKWATCH} run --mode kernel true", check=False).returncode == 125
 
-    guest.run("ip link set lo up || busybox ip link set lo up; echo 2 >/proc/sys/kernel/yama/ptrace_scope")
-    as_nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups env LEAKWATCH_STATE_DIR=/out/state"
-    for user, reason in [("", "lacks BPF helpers"), (as_nobody, "needs privilege")]:
-        job = guest.run(f"cp {LEAKWATCH} /run; {user} /run/leakwatch run --json /dev/stdout "
-                        "/usr/bin/python3 -B -m unittest suite | cat")
+    guest.run(f"""busybox ip link set lo up; echo 2 >/proc/sys/kernel/yama/ptrace_scope
+        mkdir -m 777 /run/job; cp {LEAKWATCH} /run/job/leakwatch; cp suite.py /run/job""")
+    as_nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups env LEAKWATCH_STATE_DIR=/run/job/state"
+    for user, reason in [(as_nobody, "needs privilege"), ("", "lacks BPF helpers")]:
+        job = guest.run(f"""cd /run/job
+            {user} ./leakwatch run --json report.json /usr/bin/python3 -B -m unittest suite
+            cat report.json""")
         report = json.loads(job.stdout)
         assert report["run"]["mode"] == "basic" and reason in job.stderr, str(job)
         blamed = {(finding["kind"], test.split("_")[-1])
