@@ -1,5 +1,7 @@
 #include "correlate/port_ledger.h"
 
+#include <ranges>
+
 #include "correlate/thread_tests.h"
 #include "model/port_address.h"
 
@@ -154,9 +156,9 @@ std::optional<PortHolder> PortLedger::holder_by_reading(const RunState& run, con
 
 std::vector<PortAddress> PortLedger::wanting_a_reading() const {
   std::vector<PortAddress> addresses;
-  for (auto conflict = conflicts_.rbegin(); conflict != conflicts_.rend(); ++conflict) {
-    const PortAddress& address = conflict->facts.address;
-    if (conflict->wants_reading && std::ranges::count(addresses, address) == 0) addresses.push_back(address);
+  for (const OpenConflict& conflict : std::views::reverse(conflicts_)) {
+    const PortAddress& address = conflict.facts.address;
+    if (conflict.wants_reading && std::ranges::count(addresses, address) == 0) addresses.push_back(address);
     if (addresses.size() == kMaxPortsReadAtOnce) break;
   }
   return addresses;
