@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from qemu import HERE, LEAKWATCH
 
 MIB = 1 << 20
@@ -32,6 +34,7 @@ def test_origins_are_copied_by_the_probes(shared_guest):
     assert "hoard" in [frame["function"] for frame in heaviest["handles"]["frames"]]
 
 
+@pytest.mark.long  # emulation leaves the symbolizer little of its 3 s
 def test_under_yama_a_watcher_from_sudo_still_reads_a_guards_stacks(shared_guest):
     guest = shared_guest
     job = guest.run(f"""echo 'nobody ALL=(root) NOPASSWD: ALL' >/etc/sudoers.d/nobody
