@@ -6,7 +6,7 @@
 
 namespace leakwatch {
 
-RunControl::RunControl(Server& server, const RunTable& runs, RunStopper& stopper, ProcessControl& control,
+RunControl::RunControl(Server& server, RunTable& runs, RunStopper& stopper, ProcessControl& control,
                        const Executor& executor)
     : server_(server), runs_(runs), stopper_(stopper), control_(control), executor_(executor) {
   server.handle("stacks", [this](const Request& request) { answer_stacks(request); });
@@ -18,6 +18,7 @@ RunControl::RunControl(Server& server, const RunTable& runs, RunStopper& stopper
 
 // "run" is an id, or the start of one. Another user's run is as good as absent.
 Result<const WatchedRun*> RunControl::run_for(const Request& request) const {
+  runs_.drain();  // a process that has just begun is the run's too
   const auto id = request.arguments.at("run").get<std::string>();
   std::vector<const WatchedRun*> matches;
   std::string own;
@@ -60,6 +61,7 @@ Result<std::string> RunControl::answer_stop(const Request& request) {
 // Which of "pids" belong to a live run that the client may read.
 std::string RunControl::answer_watched(const Request& request) const {
   auto pids = request.arguments.at("pids").get<std::vector<int>>();
+  runs_.drain();
   std::set<int> watched;
   for (const WatchedRun* run : runs_.allowed_for(request.peer.viewer, Action::read)) {
     for (const auto& [pid, process] : run->state().processes()) watched.insert(pid);

@@ -9,7 +9,7 @@ namespace leakwatch {
 // Serves `leakwatch stacks` and `stop`, and tells `leftovers` which processes are in a live run.
 class RunControl {
  public:
-  RunControl(Server& server, const RunTable& runs, RunStopper& stopper, ProcessControl& control,
+  RunControl(Server& server, RunTable& runs, RunStopper& stopper, ProcessControl& control,
              const Executor& executor);
 
  private:
@@ -19,7 +19,7 @@ class RunControl {
   std::string answer_watched(const Request& request) const;
 
   Server& server_;
-  const RunTable& runs_;
+  RunTable& runs_;
   RunStopper& stopper_;
   ProcessControl& control_;
   const Executor& executor_;
