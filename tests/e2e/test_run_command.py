@@ -165,8 +165,11 @@ def test_a_newer_store_is_refused_untouched(project):
 
 def test_without_btf_it_says_so(project):
     hide = 'mount -t tmpfs none /sys/kernel/btf && exec "$@"'
-    done = project.call("unshare", "--mount", "sh", "-c", hide, "sh", LEAKWATCH, "run", "true")
-    assert done.returncode == 125 and "CONFIG_DEBUG_INFO_BTF" in done.stderr
+    run = ["unshare", "--mount", "sh", "-c", hide, "sh", LEAKWATCH, "run"]
+    refused = project.call(*run, "--mode", "kernel", "true")
+    assert refused.returncode == 125 and "CONFIG_DEBUG_INFO_BTF" in refused.stderr
+    done = project.call(*run, "true")
+    assert done.returncode == 0 and "in basic mode" in done.stderr and "BTF" in done.stderr
 
 
 @pytest.fixture

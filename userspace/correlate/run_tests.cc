@@ -73,7 +73,8 @@ void RunState::on(LiveProcess& process, const Event&, const Zombies& zombies) {
 
 void RunState::on(LiveProcess& process, const Event& event, const ThreadStarted& started) {
   ++process.threads;
-  if (process.host) process.host->on_thread_started(event.tid, started.creator_tid, process.record.title);
+  if (process.host)
+    process.host->on_thread_started(event.tid, started.creator_tid, process.record.title, event.time);
   charge(process, {.threads_started = 1}, event, false);
 }
 
@@ -83,7 +84,7 @@ void RunState::on(LiveProcess& process, const Event& event, const ThreadEnded& e
 }
 
 void RunState::on(LiveProcess& process, const Event& event, const ThreadWoke& woke) {
-  if (process.host) process.host->on_thread_woke(event.tid, woke.handed_work);
+  if (process.host) process.host->on_thread_woke(event.tid, woke.handed_work, event.time);
 }
 
 void RunState::count_sample(LiveProcess& process, const OwnedSample& sample, int sign, const Event& event) {

@@ -175,7 +175,7 @@ Owner TestHost::owner_for(int tid) {
   return all_on_threads && is_runner_thread ? Owner{Owner::Kind::between_tests} : present_owner();
 }
 
-void TestHost::on_thread_started(int tid, int creator_tid, const std::string& title) {
+void TestHost::on_thread_started(int tid, int creator_tid, const std::string& title, Nanos time) {
   ended_threads_.erase(tid);
   last_started_by_[creator_tid] = tid;
   const Owner owner = owner_for(creator_tid);
@@ -184,6 +184,7 @@ void TestHost::on_thread_started(int tid, int creator_tid, const std::string& ti
                    {.title = creator ? creator->thing.title : title,
                     .patron = owner,
                     .tests_begun = tests_begun_,
+                    .started_at = time,
                     .tid = tid},
                    owner);
 }
@@ -199,7 +200,7 @@ void TestHost::on_thread_ended(int tid, Nanos time, bool with_process) {
   threads_.release(tid, time);
 }
 
-void TestHost::on_thread_woke(int tid, bool handed_work) {
+void TestHost::on_thread_woke(int tid, bool handed_work, Nanos time) {
   if (!threads_.find(tid) && has_thread_tests_) return;         // it is the runner's
   if (!threads_.find(tid)) threads_.acquire(tid, {}, Owner{});  // it is older than the first test
   Thread& thread = threads_.find(tid)->thing;
@@ -207,8 +208,10 @@ void TestHost::on_thread_woke(int tid, bool handed_work) {
   if (!handed_work || (has_thread_tests_ && tests_.is_running(thread.patron))) return;
   const Owner patron = present_owner();
   if (patron != thread.patron && patron.kind == Owner::Kind::test &&
-      tests_[patron.index].threads_started == 0 && !tests_.is_running(threads_.find(tid)->owner))
-    ++thread.reuses;
+      tests_[patron.index].threads_started == 0 && !tests_.is_running(threads_.find(tid)->owner)) {
+    // A new thread can still be waiting for the interpreter's lock in the next test or two. That is no work.
+    thread.is_pooled |= ++thread.reuses > 2 || time - thread.started_at > kGrace;
+  }
   thread.patron = patron;
   thread.tests_begun = tests_begun_;
   thread.busy = false;

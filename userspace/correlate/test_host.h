@@ -30,7 +30,9 @@ class TestHost {
     bool ended_with_process = false;
     std::string name;  // the runtime's own, where an adapter has said
     OriginRef origin;
-    int reuses = 0;  // later tests that gave it work, and had started no thread of their own
+    int reuses = 0;          // later tests that gave it work, and had started no thread of their own
+    bool is_pooled = false;  // as those tests have shown
+    Nanos started_at{};
     int tid = 0;
     bool is_daemon = false;  // an adapter has said that its runtime exits without it
 
@@ -93,9 +95,9 @@ class TestHost {
   // A runtime's helper was started for this owner, and so many of its pipes lead there.
   void excuse_pipes(Owner owner, int pipes) { helper_pipes_[owner] += pipes; }
 
-  void on_thread_started(int tid, int creator_tid, const std::string& title);
+  void on_thread_started(int tid, int creator_tid, const std::string& title, Nanos time);
   void on_thread_ended(int tid, Nanos time, bool with_process);
-  void on_thread_woke(int tid, bool handed_work);
+  void on_thread_woke(int tid, bool handed_work, Nanos time);
   void on_thread_renamed(int tid, const std::string& title);
   void on_handle_seen(int fd, const Handle& handle, int opener_tid);
   void on_handle_gone(int fd, Nanos time);

@@ -22,10 +22,6 @@ void note_missing_adapter(Run& run, std::string_view runner) {
   if (std::ranges::count(run.unchecked, sentence) == 0) run.unchecked.push_back(std::move(sentence));
 }
 
-// A new thread can still be waiting for the interpreter's lock in the next test or two, which looks like
-// work.
-constexpr int kReusesOfPoolThread = 3;
-
 // A pool numbers its threads: "ThreadPoolExecutor-0_3".
 std::string_view pool_of(const TestHost::Thread& thread) {
   return std::string_view(thread.name).substr(0, thread.name.find_last_not_of("0123456789") + 1);
@@ -110,7 +106,7 @@ std::set<std::string_view> TestHost::shared_pools() const {
   std::set<std::string_view> reused;
   std::set<std::string_view> polling{""};
   threads_.each_held_at(judged_at(), [&](const auto& entry) {
-    if (entry.thing.reuses >= kReusesOfPoolThread) reused.insert(pool_of(entry.thing));
+    if (entry.thing.is_pooled) reused.insert(pool_of(entry.thing));
     if (entry.thing.self_driven) polling.insert(pool_of(entry.thing));
   });
   std::erase_if(reused, [&](std::string_view pool) { return polling.contains(pool); });

@@ -73,13 +73,14 @@ TEST_CASE("threads and handles take an adapter's names, frames and holders") {
   CHECK(facts.leftovers[1].origin->stack->frames[0].line == 5);
 }
 
-TEST_CASE("a thread is a shared pool's once three later tests have given it work") {
-  const auto is_in_pool_after = [](int later_tests) {
+TEST_CASE("a wake just after a thread's start does not make it a shared pool's") {
+  const auto is_in_pool_after = [](Nanos pause, int later_tests) {
     ScriptedRun run;
     run.test("starts", [&] {
       run.send(ThreadStarted{ScriptedRun::kPid}, ScriptedRun::kPid, 101);
       run.mark("origin,tid=last/worker-1\nsubmit\tpool.py\t5");
     });
+    run.wait(pause);
     for (int i = 0; i < later_tests; ++i) {
       run.test("submits " + std::to_string(i), [&] {
         for (int wake = 0; wake < 5; ++wake) run.send(ThreadWoke{true}, ScriptedRun::kPid, 101);
@@ -87,8 +88,9 @@ TEST_CASE("a thread is a shared pool's once three later tests have given it work
     }
     return run.facts().leftovers.at(0).in_shared_pool;
   };
-  CHECK_FALSE(is_in_pool_after(2));
-  CHECK(is_in_pool_after(3));
+  CHECK_FALSE(is_in_pool_after(0ms, 2));
+  CHECK(is_in_pool_after(0ms, 3));
+  CHECK(is_in_pool_after(200ms, 1));
 }
 
 TEST_CASE("repeats are no tests, and show what grows with each") {
