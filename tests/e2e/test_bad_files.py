@@ -20,6 +20,7 @@ def test_a_recording_that_cannot_be_written_is_refused_at_once(project):
     assert run.returncode == 125 and "No space left" in run.stderr and not (project.path / "ran").exists()
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("opening, row", [("{", '"a":1,'), ('{"items":[', '{"a":[1,2]},'), ('{"run":[', "1,"),
                                           ("", "a,b\n")])
 def test_a_large_file_that_is_no_report_is_refused_in_little_memory(project, opening, row):

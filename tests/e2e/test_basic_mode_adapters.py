@@ -41,6 +41,7 @@ def with_go(project):
 RUNTIMES = [with_node, with_ruby, with_go, with_java]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("prepare", [*RUNTIMES[:3], pytest.param(with_java, marks=pytest.mark.long)])
 def test_the_guilty_tests_are_named(project, prepare):
     command, results, runner, guilty = prepare(project)

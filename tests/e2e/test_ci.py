@@ -187,6 +187,7 @@ def test_budgets_blame_the_tests_that_go_over(project):
     }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("switch", [["--leakwatch-fail"], ["-o", "leakwatch_fail=true", "-n", "1"]])
 def test_pytest_fails_the_guilty_test_at_its_teardown(project, switch):
     project.write(

@@ -87,6 +87,7 @@ def test_a_fix_compares_as_fixed_and_its_reverse_fails_the_baseline(project):
     assert forward.status == 0 and re.search(r"fixed: .*state\.db", forward.stderr)
 
 
+@pytest.mark.long
 def test_twenty_shuffled_reruns_pass_their_own_baseline_and_one_more_leak_does_not(project):
     project.start_agent()
     project.write("conftest.py", SHUFFLE)
@@ -136,6 +137,7 @@ def test_a_bad_report_is_refused_before_anything_runs(project, content, complain
     assert not (project.path / "ran").exists()
 
 
+@pytest.mark.long
 def test_history_names_the_commit_where_a_test_changed(project):
     git = ["git", "-c", "user.name=ci", "-c", "user.email=ci@example.org"]
     project.call(*git, "init", "-b", "main")

@@ -31,6 +31,7 @@ def outcomes(run):
     }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "runner", [["-m", "unittest"], PYTEST[1:], [*PYTEST[1:], "-n", "1"]], ids=["unittest", "pytest", "xdist"]
 )

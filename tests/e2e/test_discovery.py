@@ -50,6 +50,7 @@ def test_pytest_is_found_whatever_it_is_called(project, service, workers):
     assert not report["run"]["partial"]
 
 
+@pytest.mark.long
 def test_eight_runs_at_once_each_get_their_own_answer(project, service):
     service.start()
     suites = []
@@ -146,6 +147,7 @@ def test_pytest_is_found_in_a_container_with_its_own_glibc(project, service):
     assert len(report["unused_allowances"]) == 1
 
 
+@pytest.mark.long
 def test_a_musl_container_is_heard_and_let_go_of(project, service):
     service.start()
     source = project.write("suite.c", """
@@ -204,6 +206,7 @@ def start_checkpointed(project, service):
     return suite, run_id
 
 
+@pytest.mark.long
 def test_a_run_goes_on_after_the_agent_is_killed(project, service):
     service.start()
     committed = project.watch("true").report["run"]["id"]
@@ -222,6 +225,7 @@ def test_a_run_goes_on_after_the_agent_is_killed(project, service):
     assert blamed(report, "suspect") == {"test_before"}
 
 
+@pytest.mark.long
 def test_a_run_that_ended_while_the_agent_was_down_is_kept(project, service):
     service.start()
     suite, run_id = start_checkpointed(project, service)

@@ -24,6 +24,7 @@ def end_storm(project, stormy):
     return json.loads((project.path / "storm.json").read_text()), summary
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "storm, count, figure",
     [
@@ -41,6 +42,7 @@ def test_a_storm_is_counted_or_confessed_and_harms_no_other_run(project, storm, 
     assert memory_mib(agent.pid, "VmHWM") < 256
 
 
+@pytest.mark.long
 def test_one_run_cannot_fill_the_table_of_descriptors(project):
     project.start_agent(stderr=subprocess.DEVNULL)
     stormy = start_storm(project, "shadows", 90)
@@ -50,6 +52,7 @@ def test_one_run_cannot_fill_the_table_of_descriptors(project):
     assert report["run"]["verdict"] != "clean" and "handle_table_full" in summary
 
 
+@pytest.mark.long
 def test_the_memory_of_a_large_run_is_given_back(project):
     agent = project.start_agent(stderr=subprocess.DEVNULL)
     before = memory_mib(agent.pid, "RssAnon")

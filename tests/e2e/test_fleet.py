@@ -66,6 +66,7 @@ def test_the_rules_pass_their_tests(project):
     assert tested.returncode == 0, tested.stdout + tested.stderr
 
 
+@pytest.mark.long
 def test_prometheus_scrapes_two_agents_and_its_alert_reaches_alertmanager(project, second_host):
     ports = []
     for host in (project, second_host):

@@ -259,6 +259,7 @@ def test_the_live_heap_tells_a_small_leak_from_garbage(module):
     assert {"TestTogether/keeps", "TestTogether/ends_last"} in blamed
 
 
+@pytest.mark.long
 def test_confirm_tells_a_leak_from_a_singleton(module):
     module.write("feed_test.go", """
         package feed

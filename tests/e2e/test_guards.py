@@ -149,6 +149,7 @@ def test_the_whole_tree_is_ended_and_nothing_else(project):
     assert bystander.poll() is None
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("source, diagnosis", [
     ("import time; end = time.time() + 60\nwhile time.time() < end: pass", "it was spinning"),
     ("import subprocess; subprocess.run(['sleep', '60'], capture_output=True)",

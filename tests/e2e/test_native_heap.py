@@ -76,6 +76,7 @@ def link(tmp_path_factory):
     return linked
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["shared", "static"])
 def test_freed_memory_is_no_leak_and_a_leak_into_it_is_seen(project, link, flags):
     tidy = project.watch(link(*flags), FREED_AND_DECODE)

@@ -41,6 +41,7 @@ def by_test(run):
     return {finding["tests"][0].split(" > ")[-1]: finding for finding in run.findings(severity=None)}
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("runner", ["node:test", "Jest"])
 def test_what_is_left_has_its_line(project, runner):
     write_suite(project, """
@@ -65,6 +66,7 @@ def test_what_is_left_has_its_line(project, runner):
         "sinks": ("handles", "lib.js:6"), "serves": ("handles", "lib.js:7")}
 
 
+@pytest.mark.long
 def test_kept_memory_has_its_line_and_its_holder(project):
     write_suite(project, 'for (let n = 0; n < 12; n++) it(`fills ${n}`, () => lib.fill());')
     run = project.watch(*RUNNERS["node:test"], env=dict(project.env, LEAKWATCH_HELD_BY="1"))
@@ -73,6 +75,7 @@ def test_kept_memory_has_its_line_and_its_holder(project):
     assert "lib.js > thumbs" in finding["held_by"]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_repeats_tell_a_leak_from_a_singleton(project, runner):
     write_suite(project, """
@@ -108,6 +111,7 @@ def test_a_socket_that_is_closing_at_the_end_was_not_left(project, runner):
     assert project.watch(*RUNNERS[runner]).findings(severity=None) == []
 
 
+@pytest.mark.long
 def test_growth_between_jests_files_is_a_slope(project):
     project.write("package.json", "{}")
     for n in range(12):
@@ -139,6 +143,7 @@ def test_output_is_the_same_watched(project, runner):
     assert "/missing" in watched.stdout and "garbage collection" not in watched.stderr
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("runner", ["tap", "tape"])
 def test_tap(project, runner):
     (project.path / "node_modules").symlink_to(NODE_MODULES)
@@ -159,6 +164,7 @@ def test_tap(project, runner):
     assert (views(run), len(names(run)), run.test("fails")["outcome"]) == ({runner: "test"}, 4, "failed")
 
 
+@pytest.mark.long
 def test_the_permission_model_still_starts(project):
     flag = "--permission" if " --permission" in project.call("node", "--help").stdout else \
         "--experimental-permission"

@@ -154,6 +154,7 @@ def test_a_run_with_parts_missing_still_opens(browser, show, emptied):
     assert len(browser.texts(".plot")) == 2 * ("timeline" not in emptied) + ("tests" not in emptied)
 
 
+@pytest.mark.long
 def test_100000_tests_fit_in_10_mb_and_thinning_keeps_the_peak(browser, show):
     digests = [hashlib.sha1(bytes(str(i), "ascii")).hexdigest() for i in range(100_000)]
     names = [

@@ -101,6 +101,7 @@ def test_cpu_time_is_told_from_sleep_and_from_waiting_for_a_cpu(project):
     assert run.test("competes")["cpu_seconds"] >= 0.38 and run.test("competes")["wait_seconds"] >= 0.15
 
 
+@pytest.mark.long
 def test_pages_that_forks_share_count_once_until_they_are_copied(project):
     source = """
         #include "marks.h"

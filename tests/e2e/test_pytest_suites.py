@@ -27,6 +27,7 @@ CONNECTIONS = """
 """
 
 
+@pytest.mark.matrix
 @BOTH_WAYS
 @pytest.mark.parametrize("workers", ["0", "2"])
 def test_unclosed_databases_are_one_finding(project, flags, workers):
@@ -251,6 +252,7 @@ def test_a_real_healthy_suite_is_clean(project):
     assert (run.status, run.verdict) == (0, "clean") and f"{len(run.tests)} passed" in run.stdout
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("seed", [0, 146, 148])  # in the last two, a leak refills what another test freed
 def test_a_generated_suite_is_judged_as_its_truth_says(project, seed):
     suite = Suite(seed)

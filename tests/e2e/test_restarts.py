@@ -38,6 +38,7 @@ def check_one_run(project, service, gaps):
     return report
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_the_client_comes_back_and_nothing_is_doubled(project, service, how):
     client = start_run(project, service)

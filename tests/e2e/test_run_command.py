@@ -212,6 +212,7 @@ def test_with_sudo_only_the_watcher_is_privileged(project, program_for_nobody):
     assert (project.base / "state" / "leakwatch.db").stat().st_uid == NOBODY
 
 
+@pytest.mark.long
 def test_the_summary_is_short_and_inert(project):
     name = "\x1b[2J\n::error::##[group]"
     many = f"for file in /etc/*; do test -f $file && bash -c '{LEAKY}' \"$0\"; done"

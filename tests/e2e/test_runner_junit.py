@@ -91,6 +91,7 @@ def test_each_test_is_named(suite):
     assert 145 < kept_mib(run, "caches") < 156
 
 
+@pytest.mark.long
 def test_findings_have_java_frames(suite):
     run = suite.watch(*junit("Origins"), env=dict(suite.env, LEAKWATCH_MEMORY_STACKS="1"))
     found = {finding["tests"][0]: finding for finding in run.findings(severity=None) if finding["tests"]}
@@ -129,6 +130,7 @@ POM = """
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("launcher", ["JUnitCore", pytest.param("Maven", marks=pytest.mark.long)])
 def test_junit_4(project, launcher):
     jars = "/usr/share/java/junit4.jar:/usr/share/java/hamcrest.jar:target/test-classes"
@@ -146,6 +148,7 @@ def test_junit_4(project, launcher):
     assert places(*run.findings())[0] == "OldTest.forgets OldTest.java:13"
 
 
+@pytest.mark.long
 def test_parallel_tests_are_told_apart_by_thread(suite):
     run = suite.watch(*junit("Together"), *PARALLEL, env=dict(suite.env, LEAK="1"))
     assert leaks(run) == {"handles": {"Together#forgets"}}

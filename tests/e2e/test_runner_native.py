@@ -92,6 +92,7 @@ def watch_twins_of_ctest(project, *words):
                        results=lambda output: output[output.index("% tests passed"):].split("Total")[0])
 
 
+@pytest.mark.long
 def test_googletest_under_ctest_counts_once_for_each(project, googletest):
     project.write("CTestTestfile.cmake", f"""
         add_test(whole {googletest})
@@ -104,6 +105,7 @@ def test_googletest_under_ctest_counts_once_for_each(project, googletest):
     assert 145 < run.test("whole")["peak_bytes"] / MIB < 160
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("runner, preamble", [
     ("doctest", "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>\n"),
     ("Catch2", "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n"),

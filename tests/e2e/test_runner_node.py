@@ -40,6 +40,7 @@ def write_suite(project, source):
     project.write("api.test.js", source)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_each_test_is_named(project, runner):
     command, preamble = RUNNERS[runner]

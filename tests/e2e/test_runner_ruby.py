@@ -32,6 +32,7 @@ RUNNERS = {
 }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_each_test_is_named(project, runner):
     command, name, suite = RUNNERS[runner]
@@ -47,6 +48,7 @@ def test_each_test_is_named(project, runner):
     assert places(*run.findings("memory"))[0].endswith("api_test.rb:5")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("runner, library", [("minitest", "minitest/autorun"), ("test-unit", "test/unit")])
 def test_a_runner_that_loads_before_the_adapter(project, runner, library):
     project.write("api_test.rb", BODIES + "NAMES.replace(%w[joins])" + RUNNERS[runner][2])

@@ -23,6 +23,7 @@ def test_go(project):
     assert "example.com/pool.TestWaits" in stopped_in(run, "stall", "go")
 
 
+@pytest.mark.long
 def test_jvm(project):
     compile_java(project, """
         class Stuck { @org.junit.jupiter.api.Test void waits() throws Exception { Thread.sleep(60000); } }

@@ -210,6 +210,7 @@ def test_an_alert_is_in_the_header(project, service):
         assert re.search("WARNING|CRITICAL", header) and "test_keeps" in header
 
 
+@pytest.mark.long
 def test_going_back_to_a_run_that_a_guard_stopped(project, service):
     (project.path / "grow").touch()
     project.write("test_suite.py", SUITE)

@@ -193,6 +193,7 @@ def test_a_baseline_fails_new_causes_and_passes_known_ones(project):
     assert (known.status, known.verdict) == (0, "leaks") and "leakwatch: passes its baseline" in known.stderr
 
 
+@pytest.mark.long
 def test_a_second_line_that_leaks_through_a_c_library_is_a_new_cause(project):
     def suite(*functions):
         tests = "".join(

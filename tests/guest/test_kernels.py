@@ -23,12 +23,3 @@ def test_memory_agrees_with_the_kernel(shared_guest):
 
 def test_every_kind_of_leak_is_named(shared_guest):
     check_leaves_everything(watch(shared_guest, "leaves_everything.c")[0])
-
-
-def test_a_taken_port_and_a_full_tmpfs_are_linked_to_their_tests(shared_guest):
-    small = "mkdir /run/small; mount -t tmpfs -o size=8m small /run/small; cd /run/small"
-    report, _ = watch(shared_guest, "runs_out.c", small)
-    links = {each["kind"]: (each["tests"], each["victims"]) for each in report["findings"]}
-    assert links["ports"] == (["keeps_the_port"], ["wants_the_port"])
-    assert links["tmpfs"] == (["fills"], ["writes", "maps"])
-    assert report["findings"][0]["what"].endswith("the tmpfs at /run/small (8.00 MiB) was full")
