@@ -148,6 +148,7 @@ void ProcessTree::adopt_orphans(Look& look) {
     std::ranges::copy(std::views::keys(members_), std::back_inserter(look.to_visit));
     visit_all(look);
     std::vector<Kinship> known;
+    known.reserve(members_.size());
     for (auto& [other, member] : members_)
       known.push_back(kinship_of(*member.process, member.program, member.running_tests > 0));
     const Kinship signs = kinship_of(*orphan, orphan->program({}).path, false);

@@ -50,9 +50,9 @@ FileWatch::WatchedFiles& FileWatch::files_of(const WatchedRun& run) {
 template <typename Work, typename Then>
 bool FileWatch::submit(const WatchedRun& run, Work work, Then then) {
   return executor_.submit({JobLane::files, run.description().uid}, std::move(work),
-                          [this, key = run.key(), then = std::move(then)](auto result) {
+                          [this, key = run.key(), then = std::move(then)](auto&& result) {
                             if (const WatchedRun* open = runs_.find(key))
-                              then(files_of(*open), *open, std::move(result));
+                              then(files_of(*open), *open, std::forward<decltype(result)>(result));
                           });
 }
 
