@@ -154,6 +154,7 @@ def test_streaming_and_a_burst_raise_nothing(stage):
     assert "warning" not in job.stderr and stage.incidents() == []
 
 
+@pytest.mark.long
 def test_a_leak_over_a_hot_cache_is_named_before_the_swap(stage):
     stage.begin("hot")
     stage.hold(150)
@@ -218,6 +219,7 @@ def test_a_kill_by_earlyoom_is_recognised(stage):
     assert culprit_tests(record) == ["test_reconnect"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kernel", ON_BOTH_KERNELS)
 def test_a_power_cut_loses_at_most_two_seconds(boot, actor, tmp_path, kernel):
     def boot_with_agent():

@@ -60,6 +60,7 @@ def test_the_installed_service_names_a_leak_and_keeps_its_history(boot, package)
     # The host's own database of packages is slow to read here, and triggers would rebuild its indexes.
     install = f"dpkg --admindir /run/dpkg --force-depends --install {package}"
     guest.run(f"""
+        rm -rf /var/lib/leakwatch  # the guest starts from the files of this host
         mkdir -p /run/dpkg/info /run/dpkg/updates; touch /run/dpkg/status
         {install}
         systemctl is-active leakwatch || {{ journalctl -u leakwatch; false; }}
