@@ -207,8 +207,11 @@ void TestHost::on_thread_woke(int tid, bool handed_work, Nanos time) {
   thread.self_driven = !handed_work;
   if (!handed_work || (has_thread_tests_ && tests_.is_running(thread.patron))) return;
   const Owner patron = present_owner();
-  if (patron != thread.patron && patron.kind == Owner::Kind::test &&
-      tests_[patron.index].threads_started == 0 && !tests_.is_running(threads_.find(tid)->owner)) {
+  // A test that starts a process can wake any thread, with SIGCHLD.
+  const bool started_nothing = patron.kind == Owner::Kind::test &&
+                               tests_[patron.index].threads_started == 0 &&
+                               tests_[patron.index].processes_started == 0;
+  if (started_nothing && patron != thread.patron && !tests_.is_running(threads_.find(tid)->owner)) {
     // A new thread can still be waiting for the interpreter's lock in the next test or two. That is no work.
     thread.is_pooled |= ++thread.reuses > 2 || time - thread.started_at > kGrace;
   }
