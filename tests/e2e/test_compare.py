@@ -65,6 +65,7 @@ def with_env(project, **variables):
     return {"env": {**project.env, **variables}}
 
 
+@pytest.mark.long
 def test_a_fix_compares_as_fixed_and_its_reverse_fails_the_baseline(project):
     leaky = project.watch_pytest(DATABASE_SUITE)
     fixed = project.watch_pytest(DATABASE_SUITE, **with_env(project, FIXED="1"))

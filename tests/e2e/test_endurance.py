@@ -106,7 +106,8 @@ def held_by(pid):
     }
 
 
-@pytest.mark.parametrize("runs", [30, pytest.param(10_000, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("runs", [30, 10_000])
 def test_the_agent_returns_to_where_it_began(project, runs):
     settings = project.write("agent.yaml", "discovery: {enabled: false}\n")
     agent = project.start_agent("--config", settings, stderr=subprocess.DEVNULL)

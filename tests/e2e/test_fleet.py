@@ -147,6 +147,7 @@ def test_a_run_arrives_as_a_trace(project):
     assert int(run["startTimeUnixNano"]) < int(leaky["startTimeUnixNano"]) < int(run["endTimeUnixNano"])
 
 
+@pytest.mark.long
 def test_a_receiver_that_never_answers_harms_nothing(project):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         service = Service(project, f"""

@@ -92,6 +92,7 @@ def test_a_thread_that_holds_up_the_exit_is_named_in_every_format(project):
         assert "it waits for thread poll_queue" in project.leakwatch("report", "--format", name).stdout
 
 
+@pytest.mark.long
 def test_a_slow_teardown_a_report_and_the_next_command_are_no_hang(project):
     project.write("test_suite.py", THREADS)
     project.write("conftest.py", """

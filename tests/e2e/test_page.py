@@ -47,6 +47,7 @@ def plot_pixels(browser):
     )
 
 
+@pytest.mark.long
 def test_an_incident_opens_on_its_story_and_hovering_names_the_test(browser, show):
     show(made_up.incident())
     what, who, _ = browser.texts(".story p")

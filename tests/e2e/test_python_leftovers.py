@@ -172,6 +172,7 @@ def steady(text):
     return re.sub(r"in \d+\.\d+s.*|0x[0-9a-f]+|<_io\..*", "", text.split("leakwatch: ")[0])
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("runner", [["-m", "unittest"], [*PYTEST[1:], "-s"]], ids=["unittest", "pytest"])
 def test_finalisers_run_when_they_would_have(project, runner):
     project.write("test_suite.py", FINALISERS)

@@ -42,6 +42,7 @@ def test_scoring(before, summary, after, expected):
     assert score(LABELS, before, summary, after) == expected
 
 
+@pytest.mark.long
 def test_a_commit_is_run_before_and_after_its_fix(tmp_path, capsys):
     repository = tmp_path / "git/acme+pipes"
     repository.mkdir(parents=True)

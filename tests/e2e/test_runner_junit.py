@@ -160,5 +160,6 @@ def test_the_heap_limit_is_no_kernel_kill(suite):
     assert "ran out of heap at its own limit" in death["what"]
 
 
+@pytest.mark.long
 def test_without_injection_the_process_stands_in(suite):
     assert views(suite.watch(*junit("Api"), flags=["--no-inject"])) == {"JUnit": "process"}

@@ -1,6 +1,8 @@
 """bats, prove, Bazel's environment, unittest, and the variables for a whole host."""
 import shlex
 
+import pytest
+
 from runner_suites import LEAVE_SERVERS, found_by_service, kept_mib, leaks, names, succeed, views, watch_twins
 
 BATS = f"""
@@ -86,6 +88,7 @@ def test_the_systems_sitecustomize_still_runs(project):
     assert project.watch(*probe).stdout == succeed(project, *probe).stdout
 
 
+@pytest.mark.long
 def test_env_prints_variables_that_add_to_the_users(project):
     project.write("test_cache.py", UNITTEST)
     project.env.update(PYTHONPATH="/it's mine", NODE_OPTIONS="--no-warnings")

@@ -175,6 +175,7 @@ def test_check_needs_no_privilege_and_names_the_fault(service):
     assert "did you mean 'max_size'?" in refused.stderr
 
 
+@pytest.mark.long
 def test_a_reload_takes_good_settings_and_keeps_them_through_bad_ones(project, service):
     service.start()
     assert project.watch(*PYTEST).verdict == "leaks"
@@ -199,6 +200,7 @@ def test_its_manager_hears_that_it_is_ready_alive_and_stopping(project, service)
     assert not Path(project.env["LEAKWATCH_SOCKET"]).exists()
 
 
+@pytest.mark.long
 def test_chatter_in_the_log_is_limited_and_hides_no_error(project, service):
     service.start()
     while "too many lines" not in service.log:

@@ -43,6 +43,7 @@ def stacks_of(run, kind, language):
     return [stack for stack in finding["stacks"] if stack["language"] == language]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("version", [
     version if version == "debian" else pytest.param(version, marks=pytest.mark.conda) for version in PYTHONS
 ])

@@ -236,6 +236,7 @@ def test_going_back_to_a_run_that_a_guard_stopped(project, service):
     assert unknown.returncode == 125 and "nonesuch" in unknown.stderr
 
 
+@pytest.mark.long
 def test_each_user_sees_their_own_runs_and_the_total_adds_up(project, service, program_for_all):
     nobody = {"program": program_for_all, "user": NOBODY, "group": NOBODY, "extra_groups": []}
     start_suite(project)
@@ -275,6 +276,7 @@ def test_a_flood_of_requests_is_refused_and_other_users_are_served(project, serv
         assert any(b"too many live views" in client.recv(1000) for client in reversed(flood))
 
 
+@pytest.mark.long
 def test_with_no_agent_root_gets_one_and_others_are_told_how(project, program_for_all):
     refused = project.call(program_for_all, "top", user=NOBODY)
     assert refused.returncode == 125 and "sudo leakwatch top" in refused.stderr

@@ -118,6 +118,7 @@ def test_a_leak_is_named_before_the_swap_and_the_kill_is_recorded(stage):
         assert sum(share["bytes"] for share in point["shares"]) == used
 
 
+@pytest.mark.long
 def test_a_leak_in_a_cgroup_is_named_though_the_clock_steps(stage):
     stage.begin("cgroup")
     job = stage.run(f"""(actor await /out/swap-began; date -s '-1 hour') &
