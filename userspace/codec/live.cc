@@ -13,8 +13,9 @@ namespace leakwatch {
 LEAKWATCH_DEFINE_JSON(Gauges, LEAKWATCH_GAUGES);
 LEAKWATCH_DEFINE_JSON(TestNow, LEAKWATCH_GAUGES, index, name, seconds);
 LEAKWATCH_DEFINE_JSON(WorkerNow, LEAKWATCH_GAUGES, pid, title, seconds, tests);
+LEAKWATCH_DEFINE_JSON(ContainerNow, LEAKWATCH_GAUGES, id, name, image, test, test_index, seconds);
 LEAKWATCH_DEFINE_JSON(RunNow, LEAKWATCH_GAUGES, id, command, uid, job, seconds, test_count, worker_count,
-                      workers);
+                      workers, containers);
 LEAKWATCH_DEFINE_JSON(ProcessNow, LEAKWATCH_GAUGES, pid, command);
 LEAKWATCH_DEFINE_JSON(RemainderNow, LEAKWATCH_GAUGES, processes);
 LEAKWATCH_DEFINE_JSON(HostNow, name, total_bytes, available_bytes, swap_total_bytes, swap_used_bytes,

@@ -8,7 +8,7 @@
   finished, outcome, parent, pid, start_seconds, seconds, start_bytes, end_bytes, peak_bytes, kept_bytes, \
       start_handles, end_handles, handles_opened, handles_closed, handles_left, threads_started,          \
       threads_left, processes_started, processes_left, zombies_left, minor_faults, major_faults,          \
-      cpu_seconds, wait_seconds, timeline, package
+      cpu_seconds, wait_seconds, timeline, package, container_peak_bytes
 
 namespace leakwatch {
 namespace {
@@ -46,8 +46,11 @@ LEAKWATCH_DEFINE_JSON(Process, pid, parent_pid, born_ns, program, command, title
 LEAKWATCH_DEFINE_JSON(SharedMemory, path, device, id, pid, test, bytes);
 LEAKWATCH_DEFINE_JSON(Worker, pid, program, peak_bytes, bytes_at_run_peak, tests_at_run_peak);
 LEAKWATCH_DEFINE_JSON(LeftFile, path, is_folder, pid, test, count, bytes, fingerprint, shared, allowed);
+LEAKWATCH_DEFINE_JSON(Container, id, name, image, engine, engine_uid, started_by_run, pid, test,
+                      start_seconds, seconds, peak_bytes, end_bytes, state, oom_killed_seconds, cleanup,
+                      allowed, timeline);
 LEAKWATCH_DEFINE_JSON(Report, run, tests, findings, processes, timeline, unused_allowances, shared_memory,
-                      workers, files);
+                      workers, files, containers);
 
 #define LEAKWATCH_APPEND_FIELD(field) append_field(text, ",\"" #field "\":", test.field);
 

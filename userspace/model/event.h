@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/container_events.h"
 #include "model/disk_events.h"
 #include "model/malloc_heap.h"
 #include "model/port_events.h"
@@ -48,6 +49,7 @@ struct Program {
   std::uint64_t inode = 0;
   std::uint32_t mount_namespace = 0;
   std::vector<std::string> variables;  // NAME=value, of the few that runners name tests by
+  std::string container;               // the id of the one that it runs in, if any
 };
 
 struct Handle {
@@ -69,7 +71,8 @@ struct CensusRow {
   Bytes memory_bytes = 0;
   Usage usage;  // only in a run
   std::string title;
-  std::string program;  // without its folder
+  std::string program;    // without its folder
+  std::string container;  // the id of the one that it runs in, if any
 };
 
 struct Forked {
@@ -234,6 +237,9 @@ struct Event {
       // Of files and ports.
       FileCreated, SpaceRefused, DiskFilled, DiskSampled, FilesLeft, PortBound, PortsTaken, PortRefused,
       PortHolderRead,
+      // Of containers.
+      ContainerRequested, ContainerCgroupChanged, PeerConnected, ContainerStarted, ContainerDescribed,
+      ContainerSampled, ContainerEnded, ContainerKilled,
       // Of the host.
       MemorySampled, SharedMemorySampled>;
 

@@ -25,11 +25,12 @@ enum class FindingKind {
   limit,
   tasks,
   files,
-  ports
+  ports,
+  containers
 };
 constexpr auto names(FindingKind) {
   return std::array{"memory",  "handles", "threads", "processes", "tmpfs", "slope", "death",
-                    "ceiling", "stall",   "limit",   "tasks",     "files", "ports"};
+                    "ceiling", "stall",   "limit",   "tasks",     "files", "ports", "containers"};
 }
 
 // Things that are left one by one, so that a finding counts them.

@@ -47,6 +47,7 @@ struct HostSettings {
   AlertSettings alerts;
   FleetSettings fleet;
   std::string log_level = "info";
+  std::string container_mount;  // a folder to keep the client, a socket and the adapters in
 };
 
 }  // namespace leakwatch

@@ -47,6 +47,8 @@ struct Party {
   std::optional<double> killed_at;   // of a victim
   std::string killed_by;             // "kernel", "earlyoom", "systemd-oomd", "leakwatch"
   std::optional<unsigned> uid;
+  std::string container;  // the name of the one that holds the memory; `test` started it
+  std::string image;
 };
 
 struct Incident {
@@ -81,16 +83,17 @@ struct HostPoint {
   std::vector<Share> shares;       // they add up to total - available + swap used
 };
 
-enum class HolderKind { run, process, rest };
-constexpr auto names(HolderKind) { return std::array{"run", "process", "rest"}; }
+enum class HolderKind { run, process, rest, container };
+constexpr auto names(HolderKind) { return std::array{"run", "process", "rest", "container"}; }
 
 struct Holder {
   HolderKind kind = HolderKind::rest;
-  std::string label;  // a command, or what the rest is
+  std::string label;  // a command, a container's name and image, or what the rest is
   std::optional<std::string> run;
   std::optional<int> pid;
   Job job;
   std::optional<unsigned> uid;
+  std::optional<std::string> test;  // that started a container
 };
 
 struct TestSpan {

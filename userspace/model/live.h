@@ -33,6 +33,17 @@ struct WorkerNow : Gauges {
   std::vector<TestNow> tests;  // those that it is running
 };
 
+// A container that a run has started.
+struct ContainerNow : Gauges {
+  std::string id;
+  std::string name;
+  std::string image;
+  std::optional<std::string> test;  // that started it
+  std::optional<int> test_index;
+  double seconds = 0;
+};
+
+// Its bytes include its containers'.
 struct RunNow : Gauges {
   std::string id;
   std::string command;
@@ -42,6 +53,7 @@ struct RunNow : Gauges {
   std::int64_t test_count = 0;    // that have begun
   std::int64_t worker_count = 0;  // with any that were left out of `workers`
   std::vector<WorkerNow> workers;
+  std::vector<ContainerNow> containers;
 };
 
 struct ProcessNow : Gauges {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/container.h"
 #include "model/finding.h"
 #include "model/left_file.h"
 
@@ -16,13 +17,6 @@ enum class Verdict { stopped, died, no_tests, leaks, suspect, clean };
 constexpr auto names(Verdict) {
   return std::array{"stopped", "died", "no_tests", "leaks", "suspect", "clean"};
 }
-
-// The highest figures between the point before and `seconds`, so that thinning drops no peak.
-struct Point {
-  double seconds = 0;
-  Bytes bytes = 0;
-  std::int64_t handles = 0;
-};
 
 // Where a run came from. What is unknown is empty.
 struct Job {
@@ -114,9 +108,10 @@ struct Test {
   std::int64_t minor_faults = 0;
   std::int64_t major_faults = 0;
   double cpu_seconds = 0;
-  double wait_seconds = 0;      // runnable, but without a CPU
-  std::vector<Point> timeline;  // between its start and its end; empty if little moved
-  std::string package;          // Go's import path, or Rust's test program
+  double wait_seconds = 0;         // runnable, but without a CPU
+  std::vector<Point> timeline;     // between its start and its end; empty if little moved
+  std::string package;             // Go's import path, or Rust's test program
+  Bytes container_peak_bytes = 0;  // of the containers that it started, together; not in peak_bytes
 };
 
 inline void note_package(Finding& finding, const Test& culprit) {
@@ -180,13 +175,15 @@ struct Report {
   std::vector<SharedMemory> shared_memory;  // largest first
   std::vector<Worker> workers;              // those at the run's peak come first
   std::vector<LeftFile> files;              // largest first
+  std::vector<Container> containers;        // in the order that they started
 };
 
 // The tests are nearly all of a large report.
 inline Report without_tests(const Report& report) {
-  const auto& [run, tests, findings, processes, timeline, unused_allowances, shared_memory, workers, files] =
-      report;
-  return {run, {}, findings, processes, timeline, unused_allowances, shared_memory, workers, files};
+  const auto& [run, tests, findings, processes, timeline, unused_allowances, shared_memory, workers, files,
+               containers] = report;
+  return {run,           {},      findings, processes, timeline, unused_allowances,
+          shared_memory, workers, files,    containers};
 }
 
 }  // namespace leakwatch

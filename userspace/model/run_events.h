@@ -34,7 +34,7 @@ struct EarlierTests {
   std::vector<Test> tests;
 };
 
-// The process is alive, but no longer this run's: it began a run of its own.
+// The process is alive, but no longer this run's: it began a run of its own, or is a container's now.
 struct LeftRun {};
 
 // The agent has no room for more of this run's tests.

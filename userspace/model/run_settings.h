@@ -38,7 +38,8 @@ struct Guards {
   std::optional<std::int64_t> max_handles;
   std::optional<double> stall_seconds;
   std::optional<double> linger_seconds;
-  bool dry_run = false;  // report a breach, and let the run go on
+  bool dry_run = false;           // report a breach, and let the run go on
+  bool count_containers = false;  // toward max_memory_bytes
 };
 
 struct RunSettings {
@@ -46,7 +47,8 @@ struct RunSettings {
   std::vector<Allowance> allow;
   std::vector<Budget> budgets;
   Guards guards;
-  bool confirm = false;  // the adapters were asked to repeat the doubtful tests
+  bool confirm = false;                  // the adapters were asked to repeat the doubtful tests
+  std::optional<double> reaper_seconds;  // how long the containers that a run leaves are given to go
 };
 
 }  // namespace leakwatch

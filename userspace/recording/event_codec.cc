@@ -88,10 +88,11 @@ LEAKWATCH_RECORDED(Levels, memory_bytes, peak_bytes, inherited_bytes, shmem_byte
                    handle_limit);
 LEAKWATCH_RECORDED(Usage, minor_faults, major_faults, cpu, wait, handles_opened, handles_closed);
 LEAKWATCH_RECORDED(MallocHeap, state, live_bytes, pool_bytes);
-LEAKWATCH_RECORDED(Program, path, arguments, title, uid, device, inode, mount_namespace, variables);
+LEAKWATCH_RECORDED(Program, path, arguments, title, uid, device, inode, mount_namespace, variables,
+                   container);
 LEAKWATCH_RECORDED(Handle, kind, target, inode, origin);
 LEAKWATCH_RECORDED(CensusRow, pid, parent_pid, born_ns, run, uid, threads, forked_only, memory_bytes, usage,
-                   title, program);
+                   title, program, container);
 LEAKWATCH_RECORDED(Limit, kind, most, used, cgroup);
 LEAKWATCH_RECORDED(OriginShare, origin, bytes, count);
 
@@ -148,6 +149,12 @@ LEAKWATCH_EVENT("port_refused", PortRefused, address, call, sockets_in_time_wait
 LEAKWATCH_EVENT("port_holder_read", PortHolderRead, address, holding, inode, holder_pid, command, earlier_run,
                 earlier_test);
 
+LEAKWATCH_EVENT("container_started", ContainerStarted, id, engine, engine_uid, tests);
+LEAKWATCH_EVENT("container_described", ContainerDescribed, id, name, image, cleanup);
+LEAKWATCH_EVENT("container_sampled", ContainerSampled, id, bytes);
+LEAKWATCH_EVENT("container_ended", ContainerEnded, id);
+LEAKWATCH_EVENT("container_killed", ContainerKilled, id, program, bytes, limit_bytes, tests, tests_connected);
+
 namespace {
 
 // No report depends on these: they tell of the host, or only prompt the agent's own readings.
@@ -155,7 +162,8 @@ template <typename What>
 constexpr bool kIsUnrecorded =
     std::is_same_v<What, MemorySampled> || std::is_same_v<What, SharedMemorySampled> ||
     std::is_same_v<What, FileCreated> || std::is_same_v<What, SpaceRefused> ||
-    std::is_same_v<What, DiskSampled>;
+    std::is_same_v<What, DiskSampled> || std::is_same_v<What, ContainerRequested> ||
+    std::is_same_v<What, ContainerCgroupChanged> || std::is_same_v<What, PeerConnected>;
 
 template <typename What>
 Event::What decode_what(const Json& json) {

@@ -58,6 +58,7 @@ std::string report_json(const Report& report) {
       .list("workers", report.workers)
       .list("shared_memory", report.shared_memory)
       .list("files", report.files)
+      .list("containers", report.containers)
       .list("timeline", report.timeline)
       .finish();
 }

@@ -34,6 +34,7 @@ std::string_view counted_noun(FindingKind kind) {
     case FindingKind::files:
     case FindingKind::tmpfs: return "file";
     case FindingKind::ports: return "port";
+    case FindingKind::containers: return "container";
     case FindingKind::memory:
     case FindingKind::slope:
     case FindingKind::stall: return {};

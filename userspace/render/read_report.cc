@@ -102,6 +102,8 @@ class RowCollector {
       rows.findings.push_back(decode_row<Finding>(parsed, "a finding"));
     } else if (list_ == "processes") {
       rows.processes.push_back(decode_row<Process>(parsed, "a process"));
+    } else if (list_ == "containers") {
+      rows.containers.push_back(decode_row<Container>(parsed, "a container"));
     } else if (list_ == "timeline") {
       rows.timeline.push_back(decode_row<Point>(parsed, "a point"));
     } else {
@@ -158,6 +160,7 @@ Result<Report> parse_report_from(JsonInput& input) {
     report.findings = std::move(collector.rows.findings);
     report.tests = std::move(collector.rows.tests);
     report.processes = std::move(collector.rows.processes);
+    report.containers = std::move(collector.rows.containers);
     report.timeline = std::move(collector.rows.timeline);
     return report;
   } catch (const Json::parse_error& error) {

@@ -31,8 +31,27 @@ void restore_packages(const PackagePositions& packages, std::vector<Test>& tests
   }
 }
 
+// By a test's position, and for the same reason.
+using ContainerPeaks = std::map<std::size_t, Bytes>;
+
+ContainerPeaks container_peaks(const std::vector<Test>& tests) {
+  ContainerPeaks peaks;
+  for (std::size_t i = 0; i < tests.size(); ++i) {
+    if (tests[i].container_peak_bytes > 0) peaks[i] = tests[i].container_peak_bytes;
+  }
+  return peaks;
+}
+
+void restore_container_peaks(const ContainerPeaks& peaks, std::vector<Test>& tests) {
+  for (const auto& [position, bytes] : peaks) {
+    if (position < tests.size()) tests[position].container_peak_bytes = bytes;
+  }
+}
+
 std::string detail_of(const Report& report) {
-  return dump({{"files", report.files},
+  return dump({{"container_peaks", container_peaks(report.tests)},
+               {"containers", report.containers},
+               {"files", report.files},
                {"findings", report.findings},
                {"packages", package_positions(report.tests)},
                {"processes", report.processes},
@@ -98,12 +117,16 @@ Result<Report> load_report(Database& database, const Viewer& viewer, const std::
       return load_tests(database, "tests", row.integer(0), report).map([&] {
         restore_packages(decode_stored<PackagePositions>(row.text(2)).value_or(PackagePositions()),
                          report.tests);
+        restore_container_peaks(decode_stored<ContainerPeaks>(row.text(3)).value_or(ContainerPeaks()),
+                                report.tests);
       });
     });
   };
   return database
-      .run("SELECT number, detail, ifnull(json_extract(detail, '$.packages'), '{}') FROM runs WHERE id = ?",
-           {run->id}, take)
+      .run(
+          "SELECT number, detail, ifnull(json_extract(detail, '$.packages'), '{}'), "
+          "ifnull(json_extract(detail, '$.container_peaks'), '[]') FROM runs WHERE id = ?",
+          {run->id}, take)
       .map([&] { return std::move(report); });
 }
 

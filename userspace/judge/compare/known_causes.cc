@@ -95,7 +95,8 @@ bool KnownCauses::looked_for(const Finding& finding) const {
   const bool is_full_disk = finding.subject.starts_with(kFullDiskSubject);
   const FindingKind kind = is_full_disk ? FindingKind::files : finding.kind;
   if (!is_from_first_release()) return std::ranges::count(report_.run.checked_kinds, name_of(kind)) > 0;
-  if (kind == FindingKind::files || kind == FindingKind::ports) return false;
+  if (kind == FindingKind::files || kind == FindingKind::ports || kind == FindingKind::containers)
+    return false;
   if (finding.kind == FindingKind::tasks || finding.fate == Fate::dropped || finding.fate == Fate::ended_late)
     return false;
   if (is_memory_kind(finding.kind)) return finding.bytes >= Thresholds{}.memory_bytes;

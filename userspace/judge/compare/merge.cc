@@ -16,6 +16,11 @@ void move_to_end(std::vector<T>& all, std::vector<T>& more) {
 void delay_report(Report& report, double seconds, int tests_before) {
   for (Point& point : report.timeline) point.seconds += seconds;
   for (Process& process : report.processes) process.start_seconds += seconds;
+  for (Container& container : report.containers) {
+    container.start_seconds += seconds;
+    if (container.oom_killed_seconds) *container.oom_killed_seconds += seconds;
+    for (Point& point : container.timeline) point.seconds += seconds;
+  }
   for (Test& test : report.tests) {
     test.start_seconds += seconds;
     if (test.parent) *test.parent += tests_before;
@@ -117,6 +122,7 @@ Report merge_reports(std::vector<Report> reports) {
     move_to_end(whole.findings, part->findings);
     move_to_end(whole.processes, part->processes);
     move_to_end(whole.files, part->files);
+    move_to_end(whole.containers, part->containers);
     move_to_end(whole.shared_memory, part->shared_memory);
     std::erase_if(whole.unused_allowances, [&](const std::string& allowance) {
       return std::ranges::count(part->unused_allowances, allowance) == 0;

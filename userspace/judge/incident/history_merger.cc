@@ -15,7 +15,7 @@ Bytes shortage_at(const HostPoint& point) { return point.swap_used_bytes - point
 
 int HistoryMerger::index_of(const Holder& holder) {
   const HolderKey key{holder.kind, holder.run.value_or(""), holder.pid.value_or(0),
-                      holder.run ? "" : holder.label};
+                      holder.kind == HolderKind::run ? "" : holder.label};
   const auto [entry, is_new] = holders_.try_emplace(key, static_cast<int>(whole_.holders.size()));
   if (is_new) whole_.holders.push_back(holder);
   return entry->second;
