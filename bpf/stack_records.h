@@ -36,6 +36,7 @@ struct lw_stack {
   struct lw_header header;
   __s32 fd;
   __u32 python_depth;
+  __u64 taken_ns;  // on the header's clock
   struct lw_registers registers;
   struct lw_python_frame python[LW_PYTHON_FRAMES];
   char native[LW_STACK_BYTES];  // from the stack pointer up, as far as it could be read

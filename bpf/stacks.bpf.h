@@ -59,6 +59,7 @@ VERIFIED_ONCE int take_stack(int fd) {
   if (!process || !slot || __sync_lock_test_and_set(&slot->busy, 1)) return 0;
   slot->owner = slot_owner(current_tgid(), fd);
   slot->stack.fd = fd;
+  slot->stack.taken_ns = bpf_ktime_get_ns();
   slot->stack.registers = unwinding_registers(user_registers(bpf_get_current_task_btf()));
   slot->native_bytes = 0;
   struct stack_slot* state = slot;

@@ -27,7 +27,7 @@ std::string table_of_incidents(const std::vector<Incident>& incidents) {
   for (const Incident& incident : incidents) {
     table +=
         fmt::format(kRow, printable(incident.id), utc_date(incident.started_at), name_of(incident.kind),
-                    incident.ended_at ? format_duration(*incident.ended_at - incident.started_at) : "open",
+                    incident.over_at() ? format_duration(*incident.over_at() - incident.started_at) : "open",
                     incident.victims.size(), first_culprit_of(incident));
   }
   return table;

@@ -10,7 +10,7 @@ LEAKWATCH_DEFINE_JSON(HandleGroup, pattern, count);
 LEAKWATCH_DEFINE_JSON(Party, run, test, pid, program, command, title, bytes, bytes_per_second, test_finished,
                       handles, killed_at, killed_by, uid, container, image);
 LEAKWATCH_DEFINE_JSON(Incident, id, kind, host, scope, started_at, ended_at, total_bytes, swap_total_bytes,
-                      limit_bytes, culprits, victims, trigger, alerts, stacks);
+                      limit_bytes, culprits, victims, trigger, alerts, stacks, calm_at);
 LEAKWATCH_DEFINE_JSON(Share, holder, bytes, handles);
 LEAKWATCH_DEFINE_JSON(HostPoint, time, available_bytes, swap_used_bytes, pressure, shares);
 LEAKWATCH_DEFINE_JSON(Holder, kind, label, run, pid, job, uid, test);

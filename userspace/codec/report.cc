@@ -31,7 +31,7 @@ LEAKWATCH_DEFINE_JSON(Cause, pattern, origin, caller, count, bytes, tests);
 LEAKWATCH_DEFINE_JSON(Finding, kind, severity, tests, count, bytes, what, subject, advice, stacks, one_of,
                       victims, allowed_because, evidence, confirmed, held_by, causes, fate, packages);
 LEAKWATCH_DEFINE_JSON(Point, seconds, bytes, handles);
-LEAKWATCH_DEFINE_JSON(Job, system, id, name, url, repository, branch, commit, container, pod);
+LEAKWATCH_DEFINE_JSON(Job, system, id, name, url, repository, branch, commit, container, pod, workspace);
 LEAKWATCH_DEFINE_JSON(RunnerView, name, resolution, finer);
 LEAKWATCH_DEFINE_JSON(Parallelism, workers, largest_worker_bytes, other_bytes, scope, room_bytes, fit,
                       fit_is_upper_bound);
@@ -49,8 +49,10 @@ LEAKWATCH_DEFINE_JSON(LeftFile, path, is_folder, pid, test, count, bytes, finger
 LEAKWATCH_DEFINE_JSON(Container, id, name, image, engine, engine_uid, started_by_run, pid, test,
                       start_seconds, seconds, peak_bytes, end_bytes, state, oom_killed_seconds, cleanup,
                       allowed, timeline);
+LEAKWATCH_DEFINE_JSON(TestLeftover, test, kind, type, target, fate, count, bytes, first_seconds,
+                      last_seconds);
 LEAKWATCH_DEFINE_JSON(Report, run, tests, findings, processes, timeline, unused_allowances, shared_memory,
-                      workers, files, containers);
+                      workers, files, containers, leftovers);
 
 #define LEAKWATCH_APPEND_FIELD(field) append_field(text, ",\"" #field "\":", test.field);
 

@@ -21,6 +21,7 @@ LEAKWATCH_DECLARE_JSON(SharedMemory);
 LEAKWATCH_DECLARE_JSON(Worker);
 LEAKWATCH_DECLARE_JSON(LeftFile);
 LEAKWATCH_DECLARE_JSON(Container);
+LEAKWATCH_DECLARE_JSON(TestLeftover);
 LEAKWATCH_DECLARE_JSON(Report);
 
 // The same JSON without the cost of a tree in between. A run can have 500,000 tests.

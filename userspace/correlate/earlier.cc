@@ -12,6 +12,7 @@ int prepend_earlier(Report& report, const Report& earlier) {
     if (test.parent) *test.parent += shift;
   }
   report.tests.insert(report.tests.begin(), earlier.tests.begin(), earlier.tests.end());
+  report.leftovers = earlier.leftovers;
   std::erase_if(report.timeline, [&](const Point& point) { return point.seconds < earlier.run.seconds; });
   report.timeline.insert(report.timeline.begin(), earlier.timeline.begin(), earlier.timeline.end());
   for (const Process& process : earlier.processes) {

@@ -20,10 +20,11 @@ class Holdings {
     Owner owner;
     std::optional<Nanos> released_at;
     std::vector<std::string> held_by;  // as an adapter says
+    std::optional<Nanos> taken_at;
   };
 
-  void acquire(int key, Thing thing, Owner owner) {
-    held_.insert_or_assign(key, Entry{std::move(thing), owner});
+  void acquire(int key, Thing thing, Owner owner, std::optional<Nanos> taken_at = {}) {
+    held_.insert_or_assign(key, Entry{.thing = std::move(thing), .owner = owner, .taken_at = taken_at});
   }
 
   void release(int key, Nanos time) {

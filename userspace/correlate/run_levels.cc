@@ -39,7 +39,7 @@ void RunState::update_footprint(LiveProcess& process, const Event& event, bool i
   Process& record = process.record;
   record.end_bytes = after.bytes();
   record.peak_bytes = std::max(record.peak_bytes, after.bytes());
-  record.peak_handles = std::max<std::int64_t>(record.peak_handles, after.levels().handles);
+  record.peak_handles = std::max<std::int64_t>(record.peak_handles, after.handles());
   if (auto* child = process.as_child()) child->bytes = after.bytes();
   charge(process, change, event, is_step);
 }

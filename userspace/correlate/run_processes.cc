@@ -48,7 +48,8 @@ LiveProcess& RunState::add_process(const Event& event, int parent_pid, int paren
   if (parent.is_helper && parent.guardian) process.owner = parent.guardian->owner_for(0);
   if (process.owner.kind == Owner::Kind::test) process.record.test = tests_[process.owner.index].name;
   if (process.guardian) {
-    process.guardian->children().acquire(process.id, {event.pid, process.program.path}, process.owner);
+    process.guardian->children().acquire(process.id, {event.pid, process.program.path}, process.owner,
+                                         event.time);
   }
   return process;
 }

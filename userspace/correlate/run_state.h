@@ -64,6 +64,7 @@ struct SharedObject {
   SharedObjectCreated object;
   Owner owner;
   int pid = 0;
+  double seconds = 0;
 };
 
 // Everything known of one run, built from its events alone.

@@ -65,7 +65,8 @@ void RunState::add_survivors(Facts& facts) const {
          .bytes = process->footprint.bytes(),
          .outlived_run = true,
          .runner_was_killed =
-             runs_tests(*process) && is_or_descends_from(*process, &LiveProcess::parent_was_killed)});
+             runs_tests(*process) && is_or_descends_from(*process, &LiveProcess::parent_was_killed),
+         .taken_seconds = process->record.start_seconds});
   }
 }
 

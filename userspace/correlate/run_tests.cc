@@ -60,7 +60,7 @@ void RunState::on(LiveProcess& process, const Event& event, const Boundary& boun
 }
 
 void RunState::on(LiveProcess& process, const Event& event, const HandleSeen& seen) {
-  host_of(process).on_handle_seen(seen.fd, seen.handle, event.tid);
+  host_of(process).on_handle_seen(seen, event.tid, event.time);
 }
 
 void RunState::on(LiveProcess& process, const Event& event, const HandleGone& gone) {
@@ -113,7 +113,8 @@ void RunState::on(LiveProcess& process, const Event& event, const SharedObjectCr
   if (process.is_in_repeat()) return;
   const Owner in_process = process.host ? process.host->owner_for(event.tid) : Owner{};
   const Owner owner = in_process.is_phase() ? process.owner : in_process;
-  if (shared_objects_.size() < kMaxSharedObjects) shared_objects_.push_back({created, owner, event.pid});
+  if (shared_objects_.size() < kMaxSharedObjects)
+    shared_objects_.push_back({created, owner, event.pid, seconds_at(event.time)});
 }
 
 }  // namespace leakwatch

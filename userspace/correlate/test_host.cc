@@ -186,7 +186,7 @@ void TestHost::on_thread_started(int tid, int creator_tid, const std::string& ti
                     .tests_begun = tests_begun_,
                     .started_at = time,
                     .tid = tid},
-                   owner);
+                   owner, time);
 }
 
 void TestHost::on_thread_ended(int tid, Nanos time, bool with_process) {
@@ -227,8 +227,9 @@ void TestHost::on_thread_renamed(int tid, const std::string& title) {
   if (runtime_->reuses_threads) entry->owner = entry->thing.patron = present_owner();
 }
 
-void TestHost::on_handle_seen(int fd, const Handle& handle, int opener_tid) {
-  handles_.acquire(fd, handle, owner_for(opener_tid));
+void TestHost::on_handle_seen(const HandleSeen& seen, int opener_tid, Nanos time) {
+  const auto opened_at = seen.open_for > Nanos() ? std::optional(time - seen.open_for) : std::nullopt;
+  handles_.acquire(seen.fd, seen.handle, owner_for(opener_tid), opened_at);
 }
 
 void TestHost::on_handle_gone(int fd, Nanos time) {

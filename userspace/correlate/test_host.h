@@ -99,7 +99,7 @@ class TestHost {
   void on_thread_ended(int tid, Nanos time, bool with_process);
   void on_thread_woke(int tid, bool handed_work, Nanos time);
   void on_thread_renamed(int tid, const std::string& title);
-  void on_handle_seen(int fd, const Handle& handle, int opener_tid);
+  void on_handle_seen(const HandleSeen& seen, int opener_tid, Nanos time);
   void on_handle_gone(int fd, Nanos time);
   void on_zombies(const std::vector<int>& pids);
   void on_child_ended(ProcessId id, Nanos time);

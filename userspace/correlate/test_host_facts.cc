@@ -118,9 +118,11 @@ void TestHost::add_leftovers(Facts& facts, bool cut_short) const {
                        bool released_by_itself) -> Leftover& {
     const bool before_exit =
         entry.released_at && released_by_itself && (!exited_at_ || *entry.released_at < *exited_at_);
-    return facts.leftovers.emplace_back(
+    Leftover& leftover = facts.leftovers.emplace_back(
         Leftover{kind, blame(entry.owner, facts.hosts), std::move(type), target, 0,
                  cut_short && before_exit ? Fate::released_before_exit : Fate::held});
+    if (entry.taken_at) leftover.taken_seconds = to_seconds(*entry.taken_at - origin_);
+    return leftover;
   };
   const auto add_handle = [&](const Holdings<Handle>::Entry& entry) -> Leftover& {
     Leftover& leftover = add(FindingKind::handles, entry, entry.thing.kind, entry.thing.target, true);

@@ -141,6 +141,7 @@ struct MemoryRemapped {
 struct HandleSeen {
   int fd = 0;
   Handle handle;
+  Nanos open_for{};  // by the time of this event; 0 where that is unknown
 };
 
 struct HandleGone {

@@ -32,6 +32,7 @@ struct Leftover {
   bool outlived_run = false;       // a process that was still there when the command had ended
   bool runner_was_killed = false;  // and it runs tests, for a runner that died of a signal
   bool in_shared_pool = false;     // an idle thread, of a kind that later tests gave work to
+  std::optional<double> taken_seconds;
 };
 
 // A chain of references that keeps some memory alive.

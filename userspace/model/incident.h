@@ -66,6 +66,10 @@ struct Incident {
   std::optional<Party> trigger;  // asked for memory last
   std::vector<Alert> alerts;
   std::vector<Stack> stacks;
+  std::optional<double> calm_at;  // the end of the trouble; `ended_at` is a minute or more later
+
+  // Absent while the trouble is on.
+  std::optional<double> over_at() const { return calm_at ? calm_at : ended_at; }
 };
 
 // One holder's part of the host's memory at one moment.

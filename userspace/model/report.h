@@ -8,6 +8,7 @@
 #include "model/container.h"
 #include "model/finding.h"
 #include "model/left_file.h"
+#include "model/test_leftover.h"
 
 // What is known of one run. Field names are the JSON keys, and times count from the run's start.
 namespace leakwatch {
@@ -29,6 +30,7 @@ struct Job {
   std::string commit;
   std::string container;
   std::string pod;
+  std::string workspace;  // the folder into which the repository was checked out
 };
 
 // How finely one runner's tests were seen.
@@ -142,7 +144,7 @@ struct Process {
   double seconds = 0;
   Bytes peak_bytes = 0;
   Bytes end_bytes = 0;
-  std::int64_t peak_handles = 0;
+  std::int64_t peak_handles = 0;  // without those that it inherited, as in the run's total
   Ending ending;
   bool allowed = false;  // it outlived the run, and an allowance covers that
 };
@@ -176,14 +178,15 @@ struct Report {
   std::vector<Worker> workers;              // those at the run's peak come first
   std::vector<LeftFile> files;              // largest first
   std::vector<Container> containers;        // in the order that they started
+  std::vector<TestLeftover> leftovers;      // by test, and then by time
 };
 
 // The tests are nearly all of a large report.
 inline Report without_tests(const Report& report) {
   const auto& [run, tests, findings, processes, timeline, unused_allowances, shared_memory, workers, files,
-               containers] = report;
-  return {run,           {},      findings, processes, timeline, unused_allowances,
-          shared_memory, workers, files,    containers};
+               containers, leftovers] = report;
+  return {run,           {},      findings, processes,  timeline, unused_allowances,
+          shared_memory, workers, files,    containers, leftovers};
 }
 
 }  // namespace leakwatch

@@ -107,7 +107,7 @@ LEAKWATCH_EVENT("renamed", Renamed, title);
 LEAKWATCH_EVENT("levels_moved", LevelsMoved, levels);
 LEAKWATCH_EVENT("memory_taken", MemoryTaken, address, bytes, origin);
 LEAKWATCH_EVENT("memory_remapped", MemoryRemapped, from, from_bytes, to, to_bytes);
-LEAKWATCH_EVENT("handle_seen", HandleSeen, fd, handle);
+LEAKWATCH_EVENT("handle_seen", HandleSeen, fd, handle, open_for);
 LEAKWATCH_EVENT("handle_gone", HandleGone, fd);
 LEAKWATCH_EVENT("zombies", Zombies, pids);
 LEAKWATCH_EVENT("boundary", Boundary, levels, usage, code_bytes, caller_pid, channel, text, release_under_way,

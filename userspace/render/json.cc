@@ -59,6 +59,7 @@ std::string report_json(const Report& report) {
       .list("shared_memory", report.shared_memory)
       .list("files", report.files)
       .list("containers", report.containers)
+      .list("leftovers", report.leftovers)
       .list("timeline", report.timeline)
       .finish();
 }

@@ -107,7 +107,8 @@ class RowCollector {
     } else if (list_ == "timeline") {
       rows.timeline.push_back(decode_row<Point>(parsed, "a point"));
     } else {
-      return list_ == "run" || list_ == "workers" || list_ == "shared_memory" || list_ == "files";
+      return list_ == "run" || list_ == "workers" || list_ == "shared_memory" || list_ == "files" ||
+             list_ == "leftovers";
     }
     values_ = 0;
     return false;

@@ -15,7 +15,7 @@ constexpr std::size_t kPodUidLength = 36;
 
 // Each field is templates joined by '|', of which the first whose {VARIABLES} are all set counts.
 struct CiSystem {
-  std::string_view system, sign, id, name, url, repository, branch, commit;
+  std::string_view system, sign, id, name, url, repository, branch, commit, workspace;
 };
 
 // This table is the allow-list. GitLab's CI_REPOSITORY_URL is left out because it holds a token.
@@ -27,24 +27,26 @@ constexpr std::array kCiSystems{
              "{GITHUB_RUN_ID}/{GITHUB_RUN_ATTEMPT}/{GITHUB_JOB}/{RUNNER_TRACKING_ID}|"
              "{GITHUB_RUN_ID}/{GITHUB_RUN_ATTEMPT}/{GITHUB_JOB}|{GITHUB_RUN_ID}",
              "{GITHUB_JOB}", "{GITHUB_SERVER_URL}/{GITHUB_REPOSITORY}/actions/runs/{GITHUB_RUN_ID}",
-             "{GITHUB_REPOSITORY}", "{GITHUB_HEAD_REF}|{GITHUB_REF_NAME}", "{GITHUB_SHA}"},
+             "{GITHUB_REPOSITORY}", "{GITHUB_HEAD_REF}|{GITHUB_REF_NAME}", "{GITHUB_SHA}",
+             "{GITHUB_WORKSPACE}"},
     CiSystem{"gitlab", "{GITLAB_CI}", "{CI_JOB_ID}", "{CI_JOB_NAME}", "{CI_JOB_URL}", "{CI_PROJECT_PATH}",
-             "{CI_COMMIT_REF_NAME}", "{CI_COMMIT_SHA}"},
+             "{CI_COMMIT_REF_NAME}", "{CI_COMMIT_SHA}", "{CI_PROJECT_DIR}"},
     CiSystem{"buildkite", "{BUILDKITE}", "{BUILDKITE_JOB_ID}", "{BUILDKITE_LABEL}",
              "{BUILDKITE_BUILD_URL}#{BUILDKITE_JOB_ID}|{BUILDKITE_BUILD_URL}", "{BUILDKITE_REPO}",
-             "{BUILDKITE_BRANCH}", "{BUILDKITE_COMMIT}"},
+             "{BUILDKITE_BRANCH}", "{BUILDKITE_COMMIT}", "{BUILDKITE_BUILD_CHECKOUT_PATH}"},
     CiSystem{"circleci", "{CIRCLECI}",
              "{CIRCLE_WORKFLOW_JOB_ID}/{CIRCLE_NODE_INDEX}|{CIRCLE_WORKFLOW_JOB_ID}", "{CIRCLE_JOB}",
              "{CIRCLE_BUILD_URL}", "{CIRCLE_REPOSITORY_URL}", "{CIRCLE_BRANCH}", "{CIRCLE_SHA1}"},
     CiSystem{"azure", "{TF_BUILD}", "{BUILD_BUILDID}/{SYSTEM_JOBID}|{BUILD_BUILDID}",
              "{SYSTEM_JOBDISPLAYNAME}",
              "{SYSTEM_TEAMFOUNDATIONSERVERURI}{SYSTEM_TEAMPROJECTID}/_build/results?buildId={BUILD_BUILDID}",
-             "{BUILD_REPOSITORY_URI}", "{BUILD_SOURCEBRANCH}", "{BUILD_SOURCEVERSION}"},
+             "{BUILD_REPOSITORY_URI}", "{BUILD_SOURCEBRANCH}", "{BUILD_SOURCEVERSION}",
+             "{BUILD_REPOSITORY_LOCALPATH}"},
     CiSystem{"teamcity", "{TEAMCITY_VERSION}",
              "{TEAMCITY_PROJECT_NAME}/{TEAMCITY_BUILDCONF_NAME}/{BUILD_NUMBER}", "{TEAMCITY_BUILDCONF_NAME}",
              "{BUILD_URL}", "", "", "{BUILD_VCS_NUMBER}"},
     CiSystem{"jenkins", "{JENKINS_URL}|{JENKINS_HOME}", "{BUILD_TAG}|{JOB_NAME}/{BUILD_NUMBER}", "{JOB_NAME}",
-             "{BUILD_URL}", "{GIT_URL}", "{GIT_BRANCH}", "{GIT_COMMIT}"},
+             "{BUILD_URL}", "{GIT_URL}", "{GIT_BRANCH}", "{GIT_COMMIT}", "{WORKSPACE}"},
 };
 
 std::string_view variable(std::span<const std::string> environment, std::string_view name) {
@@ -118,7 +120,8 @@ Job job_from_environment(std::span<const std::string> environment) {
             .url = field(ci.url),
             .repository = field(ci.repository),
             .branch = plain_branch(field(ci.branch), ci.system),
-            .commit = field(ci.commit)};
+            .commit = field(ci.commit),
+            .workspace = field(ci.workspace)};
   }
   return {};
 }

@@ -90,7 +90,9 @@ void mark_host_down(std::vector<StoredIncident>& open, const LostRecorder& lost,
   if (open.empty()) return;
   const auto of_host =
       std::ranges::find_if(open, [](const auto& stored) { return stored.incident.scope == kHostScope; });
-  (of_host == open.end() ? open.back() : *of_host).incident.kind = IncidentKind::host_down;
+  Incident& down = (of_host == open.end() ? open.back() : *of_host).incident;
+  down.kind = IncidentKind::host_down;
+  down.calm_at.reset();
 }
 
 Result<> close_lost(Database& database, const LostRecorder& lost, const Recorder& successor,

@@ -53,6 +53,7 @@ std::string detail_of(const Report& report) {
                {"containers", report.containers},
                {"files", report.files},
                {"findings", report.findings},
+               {"leftovers", report.leftovers},
                {"packages", package_positions(report.tests)},
                {"processes", report.processes},
                {"shared_memory", report.shared_memory},

@@ -24,6 +24,28 @@ TEST_CASE("a handle is judged when its process is done with its tests") {
   }
 }
 
+TEST_CASE("a leftover is dated at when it was taken, or not at all") {
+  ScriptedRun run;
+  run.test("takes", [&] {
+    run.send(ThreadStarted{ScriptedRun::kPid}, ScriptedRun::kPid, 7);
+    run.wait(3s);
+    run.send(HandleSeen{3, {"file", "/data/log"}, 1s});
+    run.open(4);
+  });
+  const auto leftovers = run.facts().leftovers;
+  REQUIRE(leftovers.size() == 3);
+  CHECK(leftovers[0].taken_seconds.value_or(0) == doctest::Approx(2.004));
+  CHECK_FALSE(leftovers[1].taken_seconds);
+  CHECK(leftovers[2].taken_seconds.value_or(0) == doctest::Approx(0.003));
+}
+
+TEST_CASE("a process's handles are counted as the run's are, without those that it inherited") {
+  ScriptedRun run;
+  run.send(LevelsMoved{{.handles = 18, .inherited_handles = 5}});
+  const Report report = run.facts().report;
+  CHECK((report.run.peak_handles == 13 && report.processes.at(0).peak_handles == 13));
+}
+
 TEST_CASE("a thread has a short grace, unless only its process's end stops it") {
   ScriptedRun run;
   run.test("last", [&] {

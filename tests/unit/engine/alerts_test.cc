@@ -132,6 +132,23 @@ TEST_CASE("a cgroup's trouble is its own, and a victim stays the culprit after i
   CHECK((incident.culprits.at(0).test == "reconnect" && incident.victims.at(0).test == "reconnect"));
 }
 
+TEST_CASE("the timeline reaches what a victim held, and the trouble is over long before its record") {
+  Scene scene;
+  start_leaking(scene, 24s);
+  scene.pass(700ms, [&] { scene.grow(100, kMiB); });
+  CHECK_FALSE(only_incident(scene).over_at());
+  scene.grow(100, 200 * kMiB);  // since the last sample
+  scene.send(100, MemoryKill{*scene.host.find(100), *scene.host.find(100)});
+  scene.exit(100, {EndingKind::oom_killed, std::nullopt, SIGKILL});
+  scene.pass(5s);
+
+  const Incident& incident = only_incident(scene);
+  const Party& victim = incident.victims.at(0);
+  CHECK((victim.bytes > 800 * kMiB && scene.host.largest_share_saved == victim.bytes));
+  REQUIRE((incident.calm_at && !incident.ended_at));
+  CHECK((incident.calm_at > victim.killed_at && *incident.calm_at < victim.killed_at.value_or(0) + 2));
+}
+
 TEST_CASE("a kill in a cgroup of no run blames no test") {
   Scene scene;
   start_leaking(scene, 1s);

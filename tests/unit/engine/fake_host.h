@@ -41,6 +41,7 @@ struct FakeHost : Clock,
   std::vector<Notice> posted;
   std::map<std::string, Incident> incidents;
   std::size_t points_saved = 0;
+  Bytes largest_share_saved = 0;
 
   std::multimap<Nanos, std::function<void()>> timers;
   int ids = 0;
@@ -164,6 +165,10 @@ struct FakeHost : Clock,
             Then<Result<>> then) override {
     if (disk) {
       points_saved += history.timeline.size();
+      for (const HostPoint& point : history.timeline) {
+        for (const Share& share : point.shares)
+          largest_share_saved = std::max(largest_share_saved, share.bytes);
+      }
       for (const StoredIncident& one : stored) incidents[one.incident.id] = one.incident;
     }
     answer(then, disk);

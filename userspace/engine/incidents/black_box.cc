@@ -38,7 +38,7 @@ BlackBox::BlackBox(const RunTable& runs, const MemoryWatch& memory, HistoryStore
       has_begun_saving_(saves_at_once) {}
 
 void BlackBox::on_event(const Event& event, const WatchedRun*) {
-  if (std::holds_alternative<MemorySampled>(event.what)) buffer_.add(frame_at(event.time));
+  if (std::holds_alternative<MemorySampled>(event.what)) add_frame(unbalanced_frame_at(event.time));
 }
 
 void BlackBox::on_tick(Nanos now) {
@@ -66,12 +66,26 @@ void BlackBox::mark_event(Nanos now) {
   event_at_ = now;
 }
 
+// The runs' figures are exact and the host's are up to a sample old, so the host's give way.
+void BlackBox::record_worst(Nanos now) {
+  HostFrame frame = unbalanced_frame_at(now);
+  const HostMemory& host = memory_.scopes().host();
+  Bytes held = 0;
+  for (const HeldShare& share : frame.shares) held += std::max<Bytes>(share.bytes, 0);
+  HostPoint& point = frame.point;
+  point.available_bytes = std::min(
+      point.available_bytes, std::max<Bytes>(host.sample.capacity_bytes + point.swap_used_bytes - held, 0));
+  point.swap_used_bytes =
+      std::max(point.swap_used_bytes, std::min(held - host.sample.capacity_bytes, host.swap_total_bytes));
+  add_frame(std::move(frame));
+}
+
 void BlackBox::keep(StoredIncident incident) {
   const std::string id = incident.incident.id;
   if (unsaved_.size() < kMaxUnsavedIncidents || unsaved_.contains(id)) unsaved_[id] = std::move(incident);
 }
 
-HostFrame BlackBox::frame_at(Nanos now) const {
+HostFrame BlackBox::unbalanced_frame_at(Nanos now) const {
   const HostMemory& host = memory_.scopes().host();
   const MemorySample& sample = host.sample;
   HostFrame frame{
@@ -99,8 +113,13 @@ HostFrame BlackBox::frame_at(Nanos now) const {
   }
   frame.shares.push_back({{.label = "other processes"}, others});
   frame.shares.push_back({{.label = "kernel"}, host.kernel_bytes});
-  balance_shares(frame.shares, sample.capacity_bytes - sample.available_bytes + sample.swap_used_bytes);
   return frame;
+}
+
+void BlackBox::add_frame(HostFrame frame) {
+  const Bytes capacity = memory_.scopes().host().sample.capacity_bytes;
+  balance_shares(frame.shares, capacity - frame.point.available_bytes + frame.point.swap_used_bytes);
+  buffer_.add(std::move(frame));
 }
 
 // Each test is noted when it has ended, and with every save while it runs.

@@ -20,6 +20,8 @@ class BlackBox : public Observer {
 
   // Keeps every sample from shortly before this moment until a while after, and saves at once.
   void mark_event(Nanos now);
+  // Adds a point for the moment at which a run or a process is about to lose its memory.
+  void record_worst(Nanos now);
   // Saves the incident's latest state with the next samples, which is within a second.
   void keep(StoredIncident incident);
 
@@ -29,7 +31,8 @@ class BlackBox : public Observer {
     std::vector<TestId> running;
   };
 
-  HostFrame frame_at(Nanos now) const;
+  HostFrame unbalanced_frame_at(Nanos now) const;
+  void add_frame(HostFrame frame);
   void note_tests(const WatchedRun& run, Nanos now, bool running_too);
   void save(Nanos now);
   void on_saved(const Result<>& saved, std::vector<StoredIncident> incidents);

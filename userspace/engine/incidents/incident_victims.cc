@@ -49,6 +49,7 @@ void Incidents::note_guard(const WatchedRun& run, const Finding& reason) {
   of.stopped_runs.insert(run_id);
 
   memory_.observe_runs(now);
+  black_box_.record_worst(now);
   std::vector<Holding> holdings = memory_.holders().in_runs(of.open.blame_window(now));
   std::erase_if(holdings, [&](const Holding& holding) { return holding.party.run != run_id; });
   const Holding accused = accused_by(reason, run, holdings);
@@ -64,6 +65,7 @@ void Incidents::note_guard(const WatchedRun& run, const Finding& reason) {
 void Incidents::locate_kill(Nanos time, const MemoryKill& kill) {
   // A census would no longer show the victim, so only the runs are looked at again.
   memory_.observe_runs(clock_.now());
+  black_box_.record_worst(time);
   const HolderLedger& holders = memory_.holders();
   KillScene scene{time,
                   kill,

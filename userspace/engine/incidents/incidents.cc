@@ -4,6 +4,7 @@
 
 #include "judge/findings/origins.h"
 #include "judge/incident/privacy.h"
+#include "judge/pressure/episode.h"
 
 namespace leakwatch {
 namespace {
@@ -25,12 +26,15 @@ void Incidents::on_event(const Event& event, const WatchedRun* run) {
 
 void Incidents::on_tick(Nanos now) {
   for (Case& of : cases_) {
+    bool is_calm = true;
     for (const std::string& scope : of.alerting_scopes) {
       const ScopeStatus* status = memory_.scopes().find(scope);
+      if (status && (status->forecast.level || !has_recovered(status->sample))) is_calm = false;
       if (!status || !status->forecast.level) continue;
       of.open.weigh(now, memory_.holdings_in(scope, of.open.blame_window(now)));
       read_handles(of, now);
     }
+    if (is_calm) of.open.note_calm(now, !of.alerting_scopes.empty());
     black_box_.keep({of.open.incident(), of.epoch});
   }
   std::erase_if(cases_, [&](Case& of) {

@@ -42,17 +42,18 @@ SharedMemory describe_shared_object(const SharedObject& made, const TestTable& t
 
 void add_shared_memory_left(Facts& facts, const RunState& state, std::vector<SharedMemory> left) {
   if (left.empty()) return;
-  std::map<std::pair<std::uint32_t, std::uint64_t>, Owner> owners;
+  std::map<std::pair<std::uint32_t, std::uint64_t>, const SharedObject*> creations;
   for (const SharedObject& made : state.shared_objects())
-    owners.emplace(std::pair(made.object.device, made.object.id), made.owner);
+    creations.emplace(std::pair(made.object.device, made.object.id), &made);
   for (const SharedMemory& object : left) {
-    const Owner owner = owners[{object.device, object.id}];
-    if (owner.is_phase()) continue;
+    const SharedObject* made = creations[{object.device, object.id}];
+    if (!made || made->owner.is_phase()) continue;
     facts.leftovers.push_back({.kind = FindingKind::tmpfs,
-                               .blame = {.tests = state.tests().tests_of(owner)},
+                               .blame = {.tests = state.tests().tests_of(made->owner)},
                                .type = object.path.empty() ? "System V segment" : "tmpfs file",
                                .target = object.path,
-                               .bytes = object.bytes});
+                               .bytes = object.bytes,
+                               .taken_seconds = made->seconds});
   }
 
   drop_trifles(left);

@@ -21,6 +21,11 @@ void delay_report(Report& report, double seconds, int tests_before) {
     if (container.oom_killed_seconds) *container.oom_killed_seconds += seconds;
     for (Point& point : container.timeline) point.seconds += seconds;
   }
+  for (TestLeftover& left : report.leftovers) {
+    left.test += tests_before;
+    if (left.first_seconds) *left.first_seconds += seconds;
+    if (left.last_seconds) *left.last_seconds += seconds;
+  }
   for (Test& test : report.tests) {
     test.start_seconds += seconds;
     if (test.parent) *test.parent += tests_before;
@@ -123,6 +128,7 @@ Report merge_reports(std::vector<Report> reports) {
     move_to_end(whole.processes, part->processes);
     move_to_end(whole.files, part->files);
     move_to_end(whole.containers, part->containers);
+    move_to_end(whole.leftovers, part->leftovers);
     move_to_end(whole.shared_memory, part->shared_memory);
     std::erase_if(whole.unused_allowances, [&](const std::string& allowance) {
       return std::ranges::count(part->unused_allowances, allowance) == 0;

@@ -8,6 +8,7 @@
 #include "judge/findings/basic_mode.h"
 #include "judge/findings/confirm.h"
 #include "judge/findings/rules.h"
+#include "judge/findings/test_leftovers.h"
 #include "judge/findings/workers.h"
 
 namespace leakwatch {
@@ -118,6 +119,7 @@ Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> 
 
   Report report = std::move(facts.report);
   report.findings = std::move(findings);
+  std::ranges::move(leftovers_by_test(facts.leftovers), std::back_inserter(report.leftovers));
   judge_workers(report, settings.guards);
   apply_allowances(report, settings.allow);
   report.findings = merge_common_causes(std::move(report.findings));

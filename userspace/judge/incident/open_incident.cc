@@ -26,7 +26,7 @@ OpenIncident::OpenIncident(Incident incident, Nanos now, Nanos lead_up)
     : incident_(std::move(incident)), opened_at_(now), growing_since_(now - lead_up), troubled_at_(now) {}
 
 void OpenIncident::weigh(Nanos now, const std::vector<Holding>& holdings) {
-  troubled_at_ = now;
+  note_trouble(now);
   for (const Holding& holding : holdings) {
     if (weight_of(holding) >= kLeastCulprit) accuse(holding, false);
   }
@@ -34,12 +34,12 @@ void OpenIncident::weigh(Nanos now, const std::vector<Holding>& holdings) {
 }
 
 void OpenIncident::note_alert(Nanos now, Alert alert) {
-  troubled_at_ = now;
+  note_trouble(now);
   if (incident_.alerts.size() < kMaxIncidentEvents) incident_.alerts.push_back(std::move(alert));
 }
 
 void OpenIncident::note_kill(Nanos now, Party victim, std::optional<Party> trigger) {
-  troubled_at_ = now;
+  note_trouble(now);
   incident_.kind = std::max(incident_.kind, IncidentKind::oom_kill);
   if (!incident_.trigger) incident_.trigger = std::move(trigger);
   const bool known =
@@ -48,7 +48,7 @@ void OpenIncident::note_kill(Nanos now, Party victim, std::optional<Party> trigg
 }
 
 void OpenIncident::note_guard(Nanos now, const Holding& culprit, std::optional<Party> victim) {
-  troubled_at_ = now;
+  note_trouble(now);
   incident_.kind = std::max(incident_.kind, IncidentKind::guard);
   if (victim && incident_.victims.size() < kMaxIncidentEvents)
     incident_.victims.push_back(std::move(*victim));
@@ -82,6 +82,17 @@ std::vector<Holding> OpenIncident::culprits() const {
 
 bool OpenIncident::is_over(Nanos now, bool alert_is_open) const {
   return now - opened_at_ >= kLongestIncident || (!alert_is_open && now - troubled_at_ >= kRecoveryRecorded);
+}
+
+void OpenIncident::note_calm(Nanos now, bool alert_is_open) {
+  // An alert is resolved minutes after the trouble, where the memory stays in use.
+  const Nanos calm = alert_is_open ? now : std::min(now, troubled_at_ + 1s);
+  if (!incident_.calm_at) incident_.calm_at = incident_.started_at + to_seconds(calm - opened_at_);
+}
+
+void OpenIncident::note_trouble(Nanos now) {
+  troubled_at_ = now;
+  incident_.calm_at.reset();
 }
 
 void OpenIncident::accuse(const Holding& holding, bool proven) {

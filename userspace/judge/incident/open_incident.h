@@ -27,6 +27,8 @@ class OpenIncident {
   void note_guard(Nanos now, const Holding& culprit, std::optional<Party> victim);
   void note_handles(const std::string& key, std::vector<HandleGroup> handles);
   void note_stacks(std::vector<Stack> stacks);
+  // Its scopes have room again. Any new trouble takes that back.
+  void note_calm(Nanos now, bool alert_is_open);
 
   bool blames_run(const std::string& run) const;
   std::vector<Holding> culprits() const;
@@ -41,6 +43,7 @@ class OpenIncident {
     bool proven = false;  // a guard stopped it
   };
 
+  void note_trouble(Nanos now);
   void accuse(const Holding& holding, bool proven);
   void rank();
 

@@ -39,17 +39,19 @@ void OriginBook::annotate(Event& event) {
   } else if (std::holds_alternative<Boundary>(event.what)) {
     image_of(event.run, event.pid).runs_tests = true;
   } else if (auto* taken = std::get_if<MemoryTaken>(&event.what)) {
-    taken->origin = take_waiting(image_of(event.run, event.pid), event, LW_STACK_OF_MEMORY);
+    taken->origin = take_waiting(image_of(event.run, event.pid), event, LW_STACK_OF_MEMORY).origin;
   } else if (auto* seen = std::get_if<HandleSeen>(&event.what)) {
-    seen->handle.origin = take_waiting(image_of(event.run, event.pid), event, seen->fd);
+    Waiting opener = take_waiting(image_of(event.run, event.pid), event, seen->fd);
+    seen->handle.origin = std::move(opener.origin);
+    seen->open_for = opener.age;
   }
 }
 
-OriginRef OriginBook::take_waiting(Image& image, const Event& event, int fd) {
+OriginBook::Waiting OriginBook::take_waiting(Image& image, const Event& event, int fd) {
   auto waiting = image.waiting.extract({event.tid, fd});
-  if (!waiting) return nullptr;
+  if (!waiting) return {};
   // Other processes' files are not held open: that could keep a test from unmounting them.
-  for (const MappedCode& code : waiting.mapped()->sample->code) {
+  for (const MappedCode& code : waiting.mapped().origin->sample->code) {
     if (image.runs_tests && image.code_asked_for.insert(code.start).second)
       needed_.emplace_back(event.pid, code);
   }
@@ -111,7 +113,8 @@ void OriginBook::add_stack(const lw_stack& record, std::string_view native) {
   origin.pid = static_cast<int>(record.header.pid);
 
   if (image.waiting.size() >= kMaxWaiting) image.waiting.clear();  // their events were lost
-  image.waiting[{record.header.tid, record.fd}] = intern(image, std::move(origin));
+  image.waiting[{record.header.tid, record.fd}] = {intern(image, std::move(origin)),
+                                                   Nanos(record.header.time_ns - record.taken_ns)};
 }
 
 OriginRef OriginBook::intern(Image& image, SampledStack origin) {

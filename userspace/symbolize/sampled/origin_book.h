@@ -34,6 +34,11 @@ class OriginBook {
  private:
   using FileKey = std::tuple<std::string, std::uint64_t, std::uint64_t, std::uint32_t, std::uint32_t>;
 
+  struct Waiting {
+    OriginRef origin;
+    Nanos age{};  // when the probes sent it
+  };
+
   struct Image {
     RunKey run = 0;
     bool runs_tests = false;
@@ -43,13 +48,13 @@ class OriginBook {
     std::unordered_map<std::uint64_t, std::weak_ptr<const Origin>> origins;  // by fingerprint
     std::size_t prune_at = 0;
     std::set<Address> code_asked_for;
-    std::map<std::pair<int, int>, OriginRef> waiting;  // for their events, by tid and descriptor
+    std::map<std::pair<int, int>, Waiting> waiting;  // for their events, by tid and descriptor
   };
 
   Image& image_of(RunKey run, int pid);
   std::shared_ptr<CodeFile> file_for(const FileKey& key);
   OriginRef intern(Image& image, SampledStack origin);
-  OriginRef take_waiting(Image& image, const Event& event, int fd);
+  Waiting take_waiting(Image& image, const Event& event, int fd);
 
   std::unordered_map<int, Image> images_;  // by pid
   std::map<FileKey, std::weak_ptr<CodeFile>> files_;
