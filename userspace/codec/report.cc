@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "codec/json.h"
+#include "codec/run_settings.h"
 
 #define LEAKWATCH_TEST_FIELDS                                                                             \
   finished, outcome, parent, pid, start_seconds, seconds, start_bytes, end_bytes, peak_bytes, kept_bytes, \
@@ -31,14 +32,17 @@ LEAKWATCH_DEFINE_JSON(Cause, pattern, origin, caller, count, bytes, tests);
 LEAKWATCH_DEFINE_JSON(Finding, kind, severity, tests, count, bytes, what, subject, advice, stacks, one_of,
                       victims, allowed_because, evidence, confirmed, held_by, causes, fate, packages);
 LEAKWATCH_DEFINE_JSON(Point, seconds, bytes, handles);
-LEAKWATCH_DEFINE_JSON(Job, system, id, name, url, repository, branch, commit, container, pod, workspace);
+LEAKWATCH_DEFINE_JSON(Job, system, id, name, url, repository, branch, commit, container, pod, workspace,
+                      shard, pull_request);
 LEAKWATCH_DEFINE_JSON(RunnerView, name, resolution, finer);
 LEAKWATCH_DEFINE_JSON(Parallelism, workers, largest_worker_bytes, other_bytes, scope, room_bytes, fit,
                       fit_is_upper_bound);
+LEAKWATCH_DEFINE_JSON(Shard, id, verdict, host, command, job, started_at, start_seconds, seconds, peak_bytes,
+                      exit_status, first_test, test_count);
 LEAKWATCH_DEFINE_JSON(Run, id, verdict, peak_bytes, peak_handles, events_lost, losses, partial, gaps, live,
                       command, directory, host, boot_id, uid, user, job, started_at, seconds, exit_status,
                       test_count, finding_count, runners, mode, unchecked, stand_in_count, checked_kinds,
-                      parallelism);
+                      parallelism, thresholds, shards, missing_shards);
 LEAKWATCH_DEFINE_JSON(Test, name, LEAKWATCH_TEST_FIELDS);
 LEAKWATCH_DEFINE_JSON(Ending, kind, status, signal, sender_pid, sender, tid);
 LEAKWATCH_DEFINE_JSON(Process, pid, parent_pid, born_ns, program, command, title, test, start_seconds,

@@ -8,6 +8,7 @@
 #include "model/container.h"
 #include "model/finding.h"
 #include "model/left_file.h"
+#include "model/run_settings.h"
 #include "model/test_leftover.h"
 
 // What is known of one run. Field names are the JSON keys, and times count from the run's start.
@@ -30,7 +31,9 @@ struct Job {
   std::string commit;
   std::string container;
   std::string pod;
-  std::string workspace;  // the folder into which the repository was checked out
+  std::string workspace;             // the folder into which the repository was checked out
+  std::string shard;                 // "2/4", where the CI system itself has split the job
+  std::optional<bool> pull_request;  // it may have run code that is not on its branch yet
 };
 
 // How finely one runner's tests were seen.
@@ -52,6 +55,23 @@ struct Parallelism {
   bool fit_is_upper_bound = false;  // the largest worker was killed, and may have needed more
 
   bool has_too_many() const { return fit && *fit < workers; }
+};
+
+// One of the runs that `merge` joined. They ran on different hosts, so the merged report has them one after
+// another on its clock, and its peak is the highest of theirs.
+struct Shard {
+  std::string id;
+  Verdict verdict = Verdict::no_tests;
+  std::string host;
+  std::string command;
+  Job job;
+  double started_at = 0;     // Unix seconds
+  double start_seconds = 0;  // where it begins on the merged report's clock
+  double seconds = 0;
+  Bytes peak_bytes = 0;
+  std::optional<int> exit_status;
+  std::int64_t first_test = 0;  // the index of the first of its tests, which are adjacent
+  std::int64_t test_count = 0;
 };
 
 struct Run {
@@ -82,6 +102,9 @@ struct Run {
   std::int64_t stand_in_count = 0;         // of test_count: files and packages whose own tests were not seen
   std::vector<std::string> checked_kinds;  // the kinds of finding looked for; empty in reports of version 0.1
   std::optional<Parallelism> parallelism;  // absent unless two workers ran at once
+  Thresholds thresholds;                   // by which it was judged
+  std::vector<Shard> shards;               // empty unless `merge` made it
+  std::int64_t missing_shards = 0;         // of those that `merge` was told to expect
 };
 
 // A test's figures cover the processes that it started and the tests inside it.

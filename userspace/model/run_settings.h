@@ -49,6 +49,7 @@ struct RunSettings {
   Guards guards;
   bool confirm = false;                  // the adapters were asked to repeat the doubtful tests
   std::optional<double> reaper_seconds;  // how long the containers that a run leaves are given to go
+  std::string shared_store;              // not in JSON: a client never chooses where the service writes
 };
 
 }  // namespace leakwatch

@@ -1,5 +1,7 @@
 #include "settings/job.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -85,6 +87,48 @@ std::string plain_branch(std::string branch, std::string_view system) {
   return branch;
 }
 
+// A fork's branch may well be called main. GitHub runs `issue_comment` and `workflow_run` on the default
+// branch, and their usual purpose is to check out a pull request.
+bool is_for_pull_request(std::span<const std::string> environment) {
+  const auto value = [&](std::string_view name) { return variable(environment, name); };
+  const std::string_view event = value("GITHUB_EVENT_NAME");
+  if (event.starts_with("pull_request") || event == "merge_group" || event == "issue_comment" ||
+      event == "workflow_run" || value("GITHUB_REF").starts_with("refs/pull/") ||
+      value("CI_PIPELINE_SOURCE").ends_with("_request_event") || value("BUILD_REASON") == "PullRequest")
+    return true;
+  constexpr std::array kSigns{"GITHUB_HEAD_REF",
+                              "GITHUB_BASE_REF",
+                              "CI_MERGE_REQUEST_IID",
+                              "CI_MERGE_REQUEST_ID",
+                              "CI_EXTERNAL_PULL_REQUEST_IID",
+                              "BUILDKITE_PULL_REQUEST",
+                              "CIRCLE_PR_NUMBER",
+                              "CIRCLE_PULL_REQUEST",
+                              "SYSTEM_PULLREQUEST_PULLREQUESTID",
+                              "CHANGE_ID",
+                              "ghprbPullId",
+                              "GERRIT_CHANGE_NUMBER"};
+  return std::ranges::any_of(
+      kSigns, [&](const char* sign) { return !value(sign).empty() && value(sign) != "false"; });
+}
+
+std::string shard_of_job(std::span<const std::string> environment) {
+  struct Numbering {
+    std::string_view index, total;
+    int first;
+  };
+  constexpr std::array kNumberings{Numbering{"CI_NODE_INDEX", "CI_NODE_TOTAL", 1},
+                                   Numbering{"BUILDKITE_PARALLEL_JOB", "BUILDKITE_PARALLEL_JOB_COUNT", 0},
+                                   Numbering{"CIRCLE_NODE_INDEX", "CIRCLE_NODE_TOTAL", 0},
+                                   Numbering{"SYSTEM_JOBPOSITIONINPHASE", "SYSTEM_TOTALJOBSINPHASE", 1}};
+  for (const Numbering& numbering : kNumberings) {
+    const auto index = parse_integer<std::uint16_t>(variable(environment, numbering.index));
+    const auto total = parse_integer<std::uint16_t>(variable(environment, numbering.total));
+    if (index && total > 1) return fmt::format("{}/{}", *index + 1 - numbering.first, *total);
+  }
+  return {};
+}
+
 bool made_of(std::string_view text, std::string_view letters) {
   return text.find_first_not_of(letters) == std::string_view::npos;
 }
@@ -112,18 +156,21 @@ std::string pod_in(std::string_view group) {
 
 Job job_from_environment(std::span<const std::string> environment) {
   const auto field = [&](std::string_view forms) { return job_field(forms, environment); };
+  const std::string chosen_name = field("{LEAKWATCH_JOB_NAME}");
   for (const CiSystem& ci : kCiSystems) {
     if (field(ci.sign).empty()) continue;
     return {.system = std::string(ci.system),
             .id = field(ci.id),
-            .name = field(ci.name),
+            .name = chosen_name.empty() ? field(ci.name) : chosen_name,
             .url = field(ci.url),
             .repository = field(ci.repository),
             .branch = plain_branch(field(ci.branch), ci.system),
             .commit = field(ci.commit),
-            .workspace = field(ci.workspace)};
+            .workspace = field(ci.workspace),
+            .shard = shard_of_job(environment),
+            .pull_request = is_for_pull_request(environment)};
   }
-  return {};
+  return {.name = chosen_name};
 }
 
 Job with_container(Job job, std::string_view cgroups) {

@@ -2,6 +2,7 @@
 #include "settings/document.h"
 #include "settings/listen_address.h"
 #include "settings/settings.h"
+#include "settings/store_location.h"
 
 // Every key of the two files. docs/settings.md says what each means.
 namespace leakwatch {
@@ -132,12 +133,20 @@ void read_otlp(Value section, FleetSettings& fleet) {
   section.keys({{"endpoint", [&](Value v) { fleet.otlp_endpoint = v.url(); }}});
 }
 
+std::string read_shared_store(Value value) {
+  const std::string text = value.text();
+  const auto location = parse_store_location(text);
+  if (!location && !text.empty()) value.reject(location.error().message, location.error().hint);
+  return location ? location->spelled() : "";
+}
+
 std::vector<SettingKey> run_keys(RunSettings& run) {
   return {
       {"thresholds", [&](Value v) { read_thresholds(v, run.thresholds); }},
       {"allow", [&](Value v) { v.each([&](Value entry) { run.allow.push_back(read_allowance(entry)); }); }},
       {"budgets", [&](Value v) { v.each([&](Value entry) { run.budgets.push_back(read_budget(entry)); }); }},
       {"guards", [&](Value v) { read_guards(v, run.guards); }},
+      {"shared_store", [&](Value v) { run.shared_store = read_shared_store(v); }},
   };
 }
 

@@ -18,6 +18,30 @@ TEST_CASE("a job is known by its system's variables") {
   CHECK(job_from_environment(Words{"TF_BUILD=True", "BUILD_SOURCEBRANCH=refs/heads/a/b"}).branch == "a/b");
 }
 
+TEST_CASE("a pull request is known in every system") {
+  for (const Words& variables :
+       {Words{"GITHUB_ACTIONS=true", "GITHUB_HEAD_REF=main"},
+        Words{"GITHUB_ACTIONS=true", "GITHUB_EVENT_NAME=pull_request_target"},
+        Words{"GITHUB_ACTIONS=true", "GITHUB_EVENT_NAME=workflow_run"},
+        Words{"GITLAB_CI=true", "CI_MERGE_REQUEST_IID=4"},
+        Words{"BUILDKITE=true", "BUILDKITE_PULL_REQUEST=4"}, Words{"CIRCLECI=true", "CIRCLE_PR_NUMBER=4"},
+        Words{"TF_BUILD=True", "BUILD_REASON=PullRequest"}, Words{"JENKINS_URL=x", "CHANGE_ID=4"}})
+    CHECK(job_from_environment(variables).pull_request == true);
+  for (const Words& variables : {Words{"GITHUB_ACTIONS=true", "GITHUB_HEAD_REF=", "GITHUB_EVENT_NAME=push"},
+                                 Words{"BUILDKITE=true", "BUILDKITE_PULL_REQUEST=false"}})
+    CHECK(job_from_environment(variables).pull_request == false);
+}
+
+TEST_CASE("shards count from 1, and a job can be given a name") {
+  CHECK(job_from_environment(Words{"GITLAB_CI=true", "CI_NODE_INDEX=2", "CI_NODE_TOTAL=4"}).shard == "2/4");
+  CHECK(job_from_environment(Words{"CIRCLECI=true", "CIRCLE_NODE_INDEX=0", "CIRCLE_NODE_TOTAL=4"}).shard ==
+        "1/4");
+  CHECK(job_from_environment(Words{"CIRCLECI=true", "CIRCLE_NODE_INDEX=0", "CIRCLE_NODE_TOTAL=1"})
+            .shard.empty());
+  CHECK(job_from_environment(Words{"GITHUB_ACTIONS=true", "GITHUB_JOB=unit", "LEAKWATCH_JOB_NAME=unit 3.12"})
+            .name == "unit 3.12");
+}
+
 TEST_CASE("a job's URLs lose their credentials") {
   const Job job = job_from_environment(
       Words{"JENKINS_URL=x", "GIT_URL=https://bot:hunter2@git.example/shop.git", "GIT_BRANCH=origin/main"});

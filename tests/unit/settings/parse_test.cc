@@ -53,7 +53,7 @@ log_level: Debug
 
 TEST_CASE("every key reaches its field") {
   const HostSettings host = host_from(kEveryKey).value();
-  const auto& [thresholds, allow, budgets, guards, confirm] = host.run;
+  const auto& [thresholds, allow, budgets, guards, confirm, reaper_seconds, shared_store] = host.run;
   CHECK(std::tie(thresholds.memory_bytes, thresholds.step_bytes, thresholds.tests, thresholds.count) ==
         std::tuple(200 * kMiB, 2 * kMiB, 4, 1000));
   CHECK(std::tie(allow.at(0).kind, allow[0].test, allow[0].what, allow[0].reason) ==

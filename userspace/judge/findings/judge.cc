@@ -126,6 +126,7 @@ Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> 
   rank(report.findings);
 
   Run& run = report.run;
+  run.thresholds = settings.thresholds;
   run.events_lost = 0;
   for (const auto& [cause, count] : run.losses) run.events_lost += count;
   run.finding_count = std::ranges::count_if(
