@@ -20,7 +20,7 @@ def test_tasks_on_a_shared_loop_are_left_unless_their_owner_ends_them(project):
 
         async def poll():
             while True:
-                await asyncio.gather(asyncio.sleep(0.001))
+                await asyncio.gather(asyncio.sleep(600))
 
         async def start():
             return asyncio.create_task(poll())

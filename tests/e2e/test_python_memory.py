@@ -123,6 +123,28 @@ def test_what_the_harness_keeps_for_every_test_blames_none(project):
     assert (slope["kind"], slope["tests"], slope["held_by"]) == ("slope", [], ["conftest.SEEN[*]"])
 
 
+def test_the_usual_growth_of_many_tests_starts_no_search_for_holders(project):
+    project.write(
+        "conftest.py",
+        """
+        import atexit, sys
+        SEEN = []
+        def pytest_runtest_logfinish(): SEEN.append(bytearray(b"r") * 4000)
+        atexit.register(lambda: print("searched:", "leakwatch_census" in sys.modules))
+    """,
+    )
+    run = project.watch_pytest(
+        """
+        import mmap, pytest
+        @pytest.mark.parametrize("n", range(1200))
+        def test_borrows_at_times(n):
+            if n % 50 == 49:
+                mmap.mmap(-1, 1 << 20).write(bytes(1 << 20))
+    """
+    )
+    assert run.report["findings"] == [] and "searched: False" in run.stdout
+
+
 FRAGMENTS = """
     import mmap, pytest
     FEW, KEPT = [], []

@@ -113,7 +113,7 @@ class Doubts:
 
     def kept_bytes(self, name: str) -> int:
         memory = Session.memory
-        return memory.steps.get(name, 0) + memory.steps_with_imports.get(name, 0) if memory else 0
+        return memory.steps.by_test.get(name, 0) + memory.steps_with_imports.get(name, 0) if memory else 0
 
     def pick(self) -> List[str]:
         """One case of each function comes before a second of any."""

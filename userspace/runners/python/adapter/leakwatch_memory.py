@@ -18,6 +18,7 @@ READINGS_AFTER_A_STEP = 8
 HUGE_PAGE_BYTES = 2 << 20
 MOST_BYTES_OF_A_MODULE = 256 << 10
 STEPS_WORTH_A_CENSUS_BYTES = 900 << 10
+MOST_USUAL_BYTES_UNREAD = 1 << 20
 MAX_TESTS_TRACED = 5
 LONGEST_TRACED_SECONDS = 0.25  # of CPU time, in the case before
 
@@ -34,6 +35,22 @@ def census() -> Any:
 
 def allocations() -> Any:
     return __import__("leakwatch_allocations")
+
+
+class Steps:
+    """What tests seem to have kept. Small steps make a finding only among related tests."""
+
+    def __init__(self) -> None:
+        self.by_test: Dict[str, int] = {}
+        self.by_module: Dict[str, int] = {}
+        self.most_by_a_test = self.most_in_a_module = 0
+
+    def add(self, test: str, step: int) -> None:
+        module = test.partition("::")[0] if "::" in test else relatives(test).rpartition(".")[0]
+        self.by_test[test] = self.by_test.get(test, 0) + step
+        self.by_module[module] = self.by_module.get(module, 0) + step
+        self.most_by_a_test = max(self.most_by_a_test, self.by_test[test])
+        self.most_in_a_module = max(self.most_in_a_module, self.by_module[module])
 
 
 class Budget:
@@ -61,9 +78,9 @@ class MemoryWatch:
         self.for_readings = Budget(0.03, 0.002)
         self.for_collections = Budget(0.7, 0.01)
         self.for_censuses = Budget(1.0, 0.01)
-        self.steps: Dict[str, int] = {}  # what each test seems to have kept, where that is notable
+        self.steps = Steps()  # the notable ones
         self.steps_with_imports: Dict[str, int] = {}
-        self.unwitnessed: Dict[str, int] = {}  # those since the last census
+        self.unwitnessed = Steps()  # those since the last census
         self.real_steps: Dict[str, int] = {}  # by related tests: how many steps a collection did not undo
         self.witnesses: Any = None
         self.traced: Set[str] = set()  # families of tests
@@ -97,8 +114,8 @@ class MemoryWatch:
 
     def before_test(self, name: str) -> str:
         """What a class's or a module's set-up took is not the next test's."""
-        if self.unwitnessed and relatives(name) != relatives(self.last_name):
-            if max(self.unwitnessed.values()) >= STEPS_WORTH_A_CENSUS_BYTES or self.has_many_steps():
+        if self.unwitnessed.by_test and relatives(name) != relatives(self.last_name):
+            if self.unwitnessed.most_by_a_test >= STEPS_WORTH_A_CENSUS_BYTES or self.has_many_steps():
                 self.take_census()
         self.last_name = name
         if getrusage(RUSAGE_SELF).ru_minflt - self.faults < self.faults_worth_a_reading():
@@ -145,12 +162,18 @@ class MemoryWatch:
         is_shared = self.has_skipped and (self.has_skipped_faults or not has_faulted)
         if self.has_skipped and not is_shared:  # pages that this test touched must explain most of the rise
             is_shared = 2 * faults * PAGE_BYTES < self.level - before < HUGE_PAGE_BYTES
-        if self.is_worth_collecting(name, 0 if is_shared else self.level - before):
+        own_step = 0 if is_shared else self.level - before - self.usual_bytes_unread()
+        if self.is_worth_collecting(name, own_step):
             options = self.collect(name, before, heap_before)
         self.start_interval()
         return options + self.note_step(name, self.level - before, is_shared, modules)
 
+    def usual_bytes_unread(self) -> int:
+        """The runner keeps a little for each test, and a reading after skipped ones includes theirs."""
+        return min((self.tests - self.tests_at_reading - 1) * USUAL_BYTES_PER_TEST, MOST_USUAL_BYTES_UNREAD)
+
     def note_step(self, name: str, step: int, is_shared: bool, modules: int) -> str:
+        own_step = step - self.usual_bytes_unread()
         self.has_skipped = self.has_skipped_faults = False
         is_steep = step >= NOTABLE_STEP_BYTES * (self.tests - self.tests_at_reading if is_shared else 1)
         self.eager_readings = READINGS_AFTER_A_STEP if is_steep else self.eager_readings - 1
@@ -160,15 +183,17 @@ class MemoryWatch:
             return ",earlier=%d" % max(step, 0)  # a leak into free pages may be any of theirs
         if step < NOTABLE_STEP_BYTES:
             return ""
+        if own_step < NOTABLE_STEP_BYTES:
+            return ",earlier=%d" % step if step < STEPS_WORTH_A_CENSUS_BYTES else ""
         if step <= modules * MOST_BYTES_OF_A_MODULE:
             self.steps_with_imports[name] = step
             return ",imported"
-        self.steps[name] = self.steps.get(name, 0) + step
-        self.unwitnessed[name] = self.steps[name]
+        self.steps.add(name, own_step)
+        self.unwitnessed.add(name, own_step)
         return ""
 
     def has_many_steps(self) -> bool:
-        return sum(self.unwitnessed.values()) >= STEPS_AT_STAKE_BYTES
+        return self.unwitnessed.most_in_a_module >= STEPS_AT_STAKE_BYTES
 
     def is_worth_collecting(self, name: str, step: int) -> bool:
         self.collected_level = min(self.collected_level, self.level)
@@ -206,8 +231,8 @@ class MemoryWatch:
     def take_census(self, is_last: bool = False) -> None:
         if self.finds_holders and (is_last or self.for_censuses.allows()):
             with self.for_censuses:
-                attempt(lambda: self.own_witnesses().take_large(self.unwitnessed))
-            self.unwitnessed = {}
+                attempt(lambda: self.own_witnesses().take_large(self.unwitnessed.by_test))
+            self.unwitnessed = Steps()
             self.faults = 0  # so that the next test does not begin with our own growth unread
 
     def is_at_stake(self) -> bool:
@@ -215,7 +240,7 @@ class MemoryWatch:
         growth = self.level - self.first_level
         usual_bytes = self.tests * USUAL_BYTES_PER_TEST
         return (
-            min(sum(self.steps.values()), growth) >= STEPS_AT_STAKE_BYTES
+            min(self.steps.most_in_a_module, growth) >= STEPS_AT_STAKE_BYTES
             or growth - usual_bytes >= GROWTH_AT_STAKE_BYTES
             or private_bytes() - self.first_pages - usual_bytes >= PAGES_AT_STAKE_BYTES
         )

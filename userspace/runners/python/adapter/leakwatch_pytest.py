@@ -7,7 +7,7 @@ import pytest
 import leakwatch_dropped
 from leakwatch_marks import attempt, mark, tell
 from leakwatch_memory import NOTABLE_STEP_BYTES
-from leakwatch_session import Session, begin_test, confirm, end_test, finish, watch_tasks
+from leakwatch_session import Session, begin_test, confirm, end_test, finish
 
 
 def finish_with(config: Any) -> None:
@@ -46,6 +46,22 @@ class FixtureUsers:
                     cls.steps.setdefault(definitions[-1], {})[item.nodeid] = step
 
 
+class SharedFixtures:
+    """A wider fixture's tasks are meant to outlive the test that first asked for it.
+
+    Wrapping every fixture is dear, so this is registered only in a suite that has imported asyncio.
+    """
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        tasks = Session.tasks if fixturedef.scope != "function" else None
+        if tasks:
+            tasks.in_shared_fixture += 1
+        yield
+        if tasks:
+            tasks.in_shared_fixture -= 1
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: Any) -> None:
     # Clean-ups run last to first, so this comes after those of the suite and of other plugins.
@@ -73,6 +89,8 @@ def pytest_configure(config: Any) -> None:
 def pytest_runtest_protocol(item: Any) -> Generator[None, Any, None]:
     name = item.nodeid
     begin_test("pytest", name, item)
+    if Session.tasks and not item.config.pluginmanager.has_plugin("leakwatch-fixtures"):
+        attempt(item.config.pluginmanager.register, SharedFixtures(), "leakwatch-fixtures")
     attempt(leakwatch_dropped.listen)  # these filters are in force between tests
     try:
         yield
@@ -84,18 +102,6 @@ def pytest_runtest_protocol(item: Any) -> Generator[None, Any, None]:
 def pytest_runtest_logstart() -> None:
     """By now pytest has set this test's warning filters."""
     attempt(leakwatch_dropped.listen)
-
-
-@pytest.hookimpl(hookwrapper=True)
-def pytest_fixture_setup(fixturedef: Any) -> Generator[None, Any, None]:
-    """A wider fixture's tasks are meant to outlive the test that first asked for it."""
-    watch_tasks()
-    tasks = Session.tasks if fixturedef.scope != "function" else None
-    if tasks:
-        tasks.in_shared_fixture += 1
-    yield
-    if tasks:
-        tasks.in_shared_fixture -= 1
 
 
 def pytest_sessionstart(session: Any) -> None:

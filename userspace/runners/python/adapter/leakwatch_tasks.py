@@ -6,6 +6,7 @@ from weakref import ref
 from leakwatch_marks import Frames, attempt, frames_from, tell
 
 MAX_FOLLOWED = 2000
+MAX_AWAITS_FOLLOWED = 32  # tasks may await each other
 FRAMES_OF_A_TASK = 10
 
 Created = NamedTuple("Created", [("task", Any), ("frames", Frames)])  # the task by a weak reference
@@ -13,10 +14,17 @@ Created = NamedTuple("Created", [("task", Any), ("frames", Frames)])  # the task
 
 def is_pending(task: Any) -> bool:
     """One that has been cancelled needs only another turn of its loop."""
-    if task is None or task.done() or getattr(task, "_must_cancel", False):
+    if task is None or task.done():
         return False
-    waiter = getattr(task, "_fut_waiter", None)
-    return waiter is None or not waiter.cancelled()
+    # A cancellation is passed down to what the task awaits: another task, a gather or a plain future.
+    for _ in range(MAX_AWAITS_FOLLOWED):
+        is_asked = getattr(task, "_must_cancel", False) or getattr(task, "_cancel_requested", False)
+        if is_asked or task.cancelled():
+            return False
+        task = getattr(task, "_fut_waiter", None)
+        if task is None:
+            break
+    return True
 
 
 def has_begun(task: Any) -> bool:
