@@ -10,7 +10,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(tl-expected REQUIRED)
-set(libraries libbpf libcap libdw libelf ncursesw sqlite3)
+set(libraries libbpf libcap libcrypto libdw libelf ncursesw sqlite3)
 
 if(LEAKWATCH_LIBRARY_SOURCES)
   add_subdirectory(deploy/release)

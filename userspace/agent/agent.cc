@@ -56,6 +56,7 @@ void Agent::subscribe_parts() {
   if (other_libcs_) observers_.add(*other_libcs_);
   observers_.add(finisher_);
   observers_.add(housekeeping_);
+  observers_.add(shared_store_);
   if (role_ != AgentRole::service) return;
   observers_.add(checkpoints_);
   observers_.add(supervision_);
@@ -64,6 +65,7 @@ void Agent::subscribe_parts() {
 
 Result<> Agent::serve() {
   memory_sampler_.on_tick(clock_.now());  // an incident needs the host's size, however soon it comes
+  if (role_ != AgentRole::for_one_view) shared_store_.on_settings_changed();
   if (role_ == AgentRole::service) {
     supervision_.start();
     fleet_.on_settings_changed();

@@ -13,6 +13,7 @@
 #include "agent/requests/store_queries.h"
 #include "agent/service/checkpoints.h"
 #include "agent/service/fleet.h"
+#include "agent/shared_store_feed.h"
 #include "agent/sources/file_watch.h"
 #include "agent/sources/memory_sampler.h"
 #include "agent/sources/origins.h"
@@ -43,6 +44,9 @@ class Agent {
   // Until SIGTERM or SIGINT, or until its one client has gone and that client's run has ended.
   Result<> serve();
 
+  // Null without a shared store. It has all that there is to send only once the agent is destroyed.
+  std::shared_ptr<Uploader> uploader() const { return shared_store_.uploader(); }
+
  private:
   void subscribe_parts();
   void tick();
@@ -66,7 +70,8 @@ class Agent {
   ProcSurveyor surveyor_{executor_};
   RunClients clients_{server_};
   AlertDelivery alert_delivery_{executor_, settings_};
-  HistoryWriter history_{store_, clock_, machine_, settings_, role_ == AgentRole::service};
+  SharedStoreFeed shared_store_{server_, executor_, store_, clock_, settings_};
+  HistoryWriter history_{store_, shared_store_, clock_, machine_, settings_, role_ == AgentRole::service};
   Engine engine_{
       role_,
       {clock_, machine_, source_.tracker, control_, reader_, surveyor_, clients_, alert_delivery_, history_},
@@ -102,9 +107,9 @@ class Agent {
   Checkpoints checkpoints_{engine_.runs, observers_, engine_.census, executor_,
                            store_,       clock_,     machine_,       settings_};
   Supervision supervision_;
-  Fleet fleet_{
-      engine_.runs, engine_.memory.scopes(), source_.tracker, store_, housekeeping_, supervision_, executor_,
-      settings_};
+  Fleet fleet_{engine_.runs,  engine_.memory.scopes(), source_.tracker, store_,
+               shared_store_, housekeeping_,           supervision_,    executor_,
+               settings_};
 
   const Nanos started_at_ = clock_.now();
   Fd stop_signals_;

@@ -10,8 +10,10 @@
 #include "cli/output.h"
 #include "cli/private_agent.h"
 #include "kernel/requirements.h"
+#include "model/text.h"
 #include "runners/runner.h"
 #include "settings/settings.h"
+#include "shared_store/variables.h"
 #include "wire/address.h"
 
 namespace leakwatch {
@@ -24,6 +26,7 @@ struct AgentOptions {
   bool for_view = false;
   std::string marker_socket;  // with one, it goes on in basic mode where the probes do not load
   bool only_basic = false;
+  bool takes_variables = false;
   std::string state_directory = default_state_directory();
   std::vector<unsigned> user;  // a uid and a gid
 };
@@ -58,11 +61,21 @@ Result<std::unique_ptr<Probes>> load_probes(const AgentOptions& options) {
   return probes;
 }
 
+void flush_at_exit(Uploader& uploader) {
+  uploader.flush(kAgentFlushesFor);
+  const UploadStatus left = uploader.status();
+  if (left.waiting > 0) spdlog::warn("{}", printable(describe_backlog(left)));
+}
+
 Result<int> run_agent(const AgentOptions& options) {
   const bool is_private = !options.private_socket.empty();
   block_agent_signals();
   auto settings = load_host_settings(options.config);
   if (!settings) return fail(settings.error());
+  if (const auto adopted = options.takes_variables ? adopt_job_variables() : Result<>(); !adopted)
+    return fail(adopted.error());
+  if (const auto chosen = chosen_shared_store(settings->run.shared_store); !chosen)
+    return fail(chosen.error());
 
   if (options.for_view) settings->alerts = {};  // a view tells nobody else, and stops nothing
 
@@ -89,6 +102,7 @@ Result<int> run_agent(const AgentOptions& options) {
   if (!store) return fail(store.error());
   auto socket = ListeningSocket::open(is_private ? options.private_socket : default_socket_path());
   if (!socket) return fail(socket.error());
+  std::shared_ptr<Uploader> uploader;
   {
     const AgentRole private_role = options.for_view ? AgentRole::for_one_view : AgentRole::for_one_client;
     Agent agent({is_private ? private_role : AgentRole::service, std::move(*settings),
@@ -96,8 +110,13 @@ Result<int> run_agent(const AgentOptions& options) {
                  std::move(*socket), options.config});
     detachment.report_ready();
     if (const auto served = agent.serve(); !served) return fail(served.error());
+    uploader = agent.uploader();
   }
-  detachment.report_store_closed();  // detaching uprobes takes long, and the client need not wait
+  const bool job_waits = uploader && is_private;
+  // Detaching uprobes takes long, and the client need not wait.
+  detachment.report_store_closed(
+      job_waits ? describe_backlog(wait_as_a_job([&] { return uploader->status(); })) : "");
+  if (uploader) flush_at_exit(*uploader);
   return 0;
 }
 
@@ -115,6 +134,7 @@ Command agent_command(CLI::App& app) {
   command.add_flag("--private-view", options->for_view)->group("");
   command.add_option("--private-markers", options->marker_socket)->group("");
   command.add_flag("--private-basic", options->only_basic)->group("");
+  command.add_flag("--private-variables", options->takes_variables)->group("");
   command.add_option("--private-user", options->user)->expected(2)->group("");
   return {&command,
           [options] { return options->only_check ? check_settings(options->config) : run_agent(*options); }};

@@ -22,6 +22,7 @@ Command leftovers_command(CLI::App& app);
 Command stacks_command(CLI::App& app);
 Command stop_command(CLI::App& app);
 Command compare_command(CLI::App& app);
+Command merge_command(CLI::App& app);
 Command history_command(CLI::App& app);
 Command job_command(CLI::App& app);
 Command incidents_command(CLI::App& app);

@@ -2,6 +2,7 @@
 #include "cli/find_report.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/shared_store_access.h"
 #include "render/comparison.h"
 #include "render/formats.h"
 
@@ -13,13 +14,14 @@ struct CompareOptions {
   std::string after;
   Format format = Format::text;
   std::string output;
+  bool shared = false;
 };
 
 Result<int> write_comparison(const CompareOptions& options) {
   if (options.before.empty() || options.after.empty()) return fail("a run's name is empty");
-  const auto before = find_report(options.before);
+  const auto before = find_report(options.before, options.shared);
   if (!before) return fail(before.error());
-  const auto after = find_report(options.after);
+  const auto after = find_report(options.after, options.shared);
   if (!after) return fail(after.error());
 
   const Comparison comparison = compare_runs(*before, *after);
@@ -40,6 +42,7 @@ Command compare_command(CLI::App& app) {
   command.add_flag_callback(
       "--json", [options] { options->format = Format::json; }, "Short for --format json");
   command.add_option("-o,--output", options->output, "Write to this file")->type_name("FILE");
+  add_shared_flag(command, options->shared);
   return {&command, [options] { return write_comparison(*options); }};
 }
 

@@ -30,7 +30,9 @@ int dispatch(std::vector<std::string> words) {
   CLI::App app("Names the test that leaks, and alerts before the host swaps.", "leakwatch");
   app.set_version_flag("--version", fmt::format("leakwatch {}", version()));
   app.require_subcommand(0, 1);
-  app.footer("LEAKWATCH_STATE_DIR and LEAKWATCH_SOCKET say where the store and the agent's socket are.");
+  app.footer(
+      "LEAKWATCH_STATE_DIR and LEAKWATCH_SOCKET say where the store and the agent's socket are.\n"
+      "LEAKWATCH_SHARED_STORE, a folder or s3://BUCKET/PREFIX, also gets finished runs and incidents.");
   const std::vector<Command> commands{
       run_command(app, take_watched_command(words)),
       top_command(app),
@@ -41,6 +43,7 @@ int dispatch(std::vector<std::string> words) {
       stacks_command(app),
       stop_command(app),
       compare_command(app),
+      merge_command(app),
       history_command(app),
       job_command(app),
       incidents_command(app),

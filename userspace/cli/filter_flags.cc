@@ -60,4 +60,15 @@ void add_limit_flag(CLI::App& command, std::size_t& limit, const std::string& he
   add_parsed_option(command, "--limit", limit, parse_count, help)->type_name("N");
 }
 
+std::size_t rows_wanted(std::size_t limit_flag, bool is_shared_table) {
+  constexpr std::size_t kSharedRowsShown = 50;
+  return is_shared_table && limit_flag == SIZE_MAX ? kSharedRowsShown : limit_flag;
+}
+
+std::string line_on_more_rows(std::size_t shown, std::size_t wanted, std::size_t limit_flag) {
+  return shown == wanted && wanted < limit_flag
+             ? fmt::format("These are the newest {}. --limit N shows more.\n", shown)
+             : "";
+}
+
 }  // namespace leakwatch

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "cli/shared_store_access.h"
 #include "codec/json.h"
 #include "render/read_report.h"
 #include "wire/queries.h"
@@ -14,8 +15,9 @@ bool names_a_file(const std::string& reference) {
          std::filesystem::is_regular_file(reference, ignored);
 }
 
-Result<Report> find_report(const std::string& reference) {
+Result<Report> find_report(const std::string& reference, bool shared) {
   if (names_a_file(reference)) return read_report(reference);
+  if (shared) return read_shared_store([&](SharedStoreReader& reader) { return reader.report(reference); });
   return ask_store("report", {{"run", reference}}).and_then(parse_report);
 }
 

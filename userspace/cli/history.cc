@@ -1,9 +1,12 @@
+#include "render/history.h"
 #include "cli/commands.h"
 #include "cli/filter_flags.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/shared_store_access.h"
 #include "codec/json.h"
 #include "render/formats.h"
+#include "shared_store/shared_history.h"
 #include "wire/queries.h"
 
 namespace leakwatch {
@@ -15,9 +18,23 @@ struct HistoryOptions {
   std::size_t limit = 50;
   Format format = Format::text;
   std::string output;
+  bool shared = false;
 };
 
+Result<int> write_shared_history(const HistoryOptions& options) {
+  const auto history = read_shared_store([&](SharedStoreReader& reader) {
+    return load_shared_history(reader, options.test, options.filter, options.limit);
+  });
+  if (!history) return fail(history.error());
+  if (options.format == Format::json)
+    return deliver(options.output, history_json(history->test, history->entries));
+  const Document document = describe_history(history->test, history->entries);
+  return deliver(options.output,
+                 options.format == Format::markdown ? as_markdown(document) : as_text(document));
+}
+
 Result<int> write_history(const HistoryOptions& options) {
+  if (options.shared) return write_shared_history(options);
   const Json arguments{{"test", options.test},
                        {"filter", options.filter},
                        {"limit", options.limit},
@@ -43,6 +60,7 @@ Command history_command(CLI::App& app) {
   command.add_flag_callback(
       "--json", [options] { options->format = Format::json; }, "Short for --format json");
   command.add_option("-o,--output", options->output, "Write to this file")->type_name("FILE");
+  add_shared_flag(command, options->shared);
   return {&command, [options] { return write_history(*options); }};
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/ci/conclusion.h"
+#include "cli/ci/job_sharing.h"
 #include "cli/ci/own_job.h"
 #include "cli/commands.h"
 #include "cli/find_report.h"
@@ -10,6 +11,9 @@
 #include "judge/compare/merge.h"
 #include "model/text.h"
 #include "render/read_report.h"
+#include "settings/settings.h"
+#include "shared_store/layout.h"
+#include "shared_store/variables.h"
 #include "store/run_filter.h"
 #include "wire/address.h"
 #include "wire/connection.h"
@@ -48,13 +52,31 @@ Result<std::vector<Report>> reports_of_job(const std::string& job_id) {
   return reports;
 }
 
+// The job may have a shared store, and the credentials for it, where the service has none.
+Result<int> conclude_runs(Conclusion& conclusion, std::vector<Report> reports) {
+  const auto location = chosen_shared_store(load_project_settings().value_or(RunSettings()).shared_store);
+  if (!location) return fail(location.error());
+  std::optional<JobSharing> sharing;
+  if (*location) sharing = JobSharing::beside_service(**location);
+  for (Report& report : reports) {
+    if (!sharing || !sharing->needs_reports()) break;
+    if (contains(report.run.id, "+")) report.run.id = id_from_parts(report.run.id);
+    sharing->add(report);
+  }
+  const Report whole = merge_reports(std::move(reports));
+  conclusion.look_for_baseline({ReportUnit::whole_job, whole.run});
+  const int status = conclusion.draw(whole, 0);
+  if (sharing) sharing->finish();
+  return status;
+}
+
 Result<int> conclude_job(const ConclusionOptions& options) {
   const Job job = own_job();
   if (job.id.empty()) {
     return fail("this is not a CI job: none of the variables that identify one is set",
                 "outside CI, use `leakwatch report`");
   }
-  const auto conclusion = Conclusion::prepare(options);
+  auto conclusion = Conclusion::prepare(options);
   if (!conclusion) return fail(conclusion.error());
   std::vector<Report> reports;
   for (const std::string& id : own_job_ids()) {
@@ -62,7 +84,7 @@ Result<int> conclude_job(const ConclusionOptions& options) {
     if (!found) return fail(found.error());
     std::ranges::move(*found, std::back_inserter(reports));
   }
-  if (!reports.empty()) return conclusion->draw(merge_reports(std::move(reports)), 0);
+  if (!reports.empty()) return conclude_runs(*conclusion, std::move(reports));
 
   const std::string none =
       "no run of this job was recorded; `leakwatch doctor` tells whether the service is watching";

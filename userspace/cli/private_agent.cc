@@ -8,10 +8,13 @@
 #include <filesystem>
 #include <vector>
 
+#include "cli/output.h"
+#include "codec/json.h"
 #include "judge/findings/gate.h"
 #include "kernel/files.h"
 #include "kernel/machine.h"
 #include "kernel/spawn.h"
+#include "shared_store/variables.h"
 #include "store/store.h"
 
 namespace leakwatch {
@@ -35,12 +38,21 @@ std::vector<std::string> private_agent_words(const std::string& socket_path, boo
 }
 
 // The agent gets none of the suite's descriptors but stderr: a pipe that it held would stay open.
-Result<int> spawn_and_wait(std::vector<std::string> words, int output) {
-  return spawn({.words = std::move(words), .output = output}).map([](pid_t pid) {
+Result<int> spawn_and_wait(std::vector<std::string> words, int input, int output) {
+  return spawn({.words = std::move(words), .input = input, .output = output}).map([](pid_t pid) {
     int status = 0;
     while (waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
     return shell_status(status);
   });
+}
+
+// sudo drops the environment, and anyone can read a command line. So they go by the agent's input. Without a
+// store of the job's own, the credentials may still be for the one in the host's settings.
+Result<Fd> job_variables_as_input(const std::optional<StoreLocation>& shared_store, bool through_sudo) {
+  StoreVariables variables = shared_store || through_sudo ? shared_store_variables() : StoreVariables();
+  if (!shared_store && !variables.contains("AWS_ACCESS_KEY_ID")) return Fd();
+  if (shared_store) variables[kSharedStoreVariable] = shared_store->spelled();
+  return file_holding(dump(variables));
 }
 
 void redirect_to_null(int fd) {
@@ -51,14 +63,19 @@ void redirect_to_null(int fd) {
 }  // namespace
 
 Result<std::optional<PrivateAgent>> PrivateAgent::start(const std::vector<std::string>& flags,
-                                                        bool through_sudo) {
+                                                        bool through_sudo,
+                                                        const std::optional<StoreLocation>& shared_store) {
+  const Result<Fd> input = job_variables_as_input(shared_store, through_sudo);
+  if (!input) return fail(input.error());
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
   Fd output(ends[0]);
   const std::string socket_path = "@leakwatch-" + random_id(32);
   auto words = private_agent_words(socket_path, through_sudo);
   words.insert(words.end(), flags.begin(), flags.end());
-  const auto status = spawn_and_wait(std::move(words), Fd(ends[1]).get());
+  if (*input) words.emplace_back("--private-variables");
+  const auto status =
+      spawn_and_wait(std::move(words), *input ? input->get() : Spawn::kNull, Fd(ends[1]).get());
   if (!status) return fail(status.error());
   if (*status == kStatusCannotWatch) return std::nullopt;
   if (*status != 0 && through_sudo)
@@ -70,7 +87,17 @@ Result<std::optional<PrivateAgent>> PrivateAgent::start(const std::vector<std::s
 
 PrivateAgent::~PrivateAgent() {
   pollfd closed{output_.get(), 0};
-  if (output_) poll(&closed, 1, kPatienceForStoreMs);
+  if (!output_ || poll(&closed, 1, kPatienceForStoreMs) <= 0) return;
+  if (const std::string notice = read_all(output_.get(), 16 * kKiB).value_or(""); !notice.empty())
+    print_notice(notice);
+}
+
+Result<> adopt_job_variables() {
+  const auto variables = read_all(STDIN_FILENO, kMiB).and_then(decode_text<StoreVariables>);
+  redirect_to_null(STDIN_FILENO);
+  if (!variables) return fail("the watcher's input did not reach it");  // the reason would quote them
+  adopt_shared_store_variables(*variables);
+  return {};
 }
 
 Detachment Detachment::begin() {
@@ -95,8 +122,10 @@ void Detachment::report_ready() {
   (void)write_all(Fd(ready_).get(), "ready");
 }
 
-void Detachment::report_store_closed() const {
-  if (detached_) redirect_to_null(STDOUT_FILENO);
+void Detachment::report_store_closed(const std::string& notice) const {
+  if (!detached_) return;
+  (void)write_all(STDOUT_FILENO, notice);
+  redirect_to_null(STDOUT_FILENO);
 }
 
 }  // namespace leakwatch

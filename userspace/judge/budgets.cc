@@ -73,8 +73,10 @@ std::vector<const Test*> tests_under(const Report& report, const Budget& budget)
   return covered;
 }
 
+constexpr std::string_view kMatchesNoTest = "matches no test";
+
 Finding idle_budget(const Budget& budget) {
-  const std::string what = fmt::format("the budget for {} matches no test", budget.test);
+  const std::string what = fmt::format("the budget for {} {}", budget.test, kMatchesNoTest);
   return {.kind = FindingKind::limit,
           .what = what,
           .subject = what,
@@ -82,6 +84,11 @@ Finding idle_budget(const Budget& budget) {
 }
 
 }  // namespace
+
+bool is_idle_budget(const Finding& finding) {
+  return finding.kind == FindingKind::limit && finding.severity == Severity::note &&
+         finding.subject.ends_with(kMatchesNoTest);
+}
 
 std::vector<Finding> judge_budgets(const Report& report, std::span<const Budget> budgets) {
   std::vector<Finding> findings;

@@ -12,4 +12,7 @@ namespace leakwatch {
 // over. A pattern that covers no test gets a note, as it would otherwise pass having checked nothing.
 std::vector<Finding> judge_budgets(const Report& report, std::span<const Budget> budgets);
 
+// Whether it is such a note.
+bool is_idle_budget(const Finding& finding);
+
 }  // namespace leakwatch

@@ -87,6 +87,9 @@ void expose_health(Exposition& out, const Metrics& metrics, Nanos lag) {
   out.counter("host_events_lost_total", "Execs and OOM kills outside runs that were lost")
       .add(metrics.host_events_lost);
   out.counter("spans_dropped_total", "Spans that did not reach the OTLP receiver").add(metrics.spans_dropped);
+  out.gauge("uploads_waiting", "Runs and incidents that the shared store has yet to take")
+      .add(metrics.uploads_waiting);
+  out.counter("uploads_dropped_total", "Those that it will never get").add(metrics.uploads_dropped);
 }
 
 class LatestMetrics : public prometheus::Collectable {

@@ -32,6 +32,8 @@ struct Metrics {
   std::int64_t events_lost = 0;
   std::int64_t host_events_lost = 0;
   std::int64_t spans_dropped = 0;
+  std::int64_t uploads_waiting = 0;  // for the shared store
+  std::int64_t uploads_dropped = 0;
   bool settings_valid = true;
   bool store_healthy = true;
   Bytes store_bytes = 0;

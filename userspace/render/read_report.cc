@@ -123,7 +123,7 @@ class RowCollector {
   std::int64_t values_ = 0;  // since the last row
 };
 
-Result<IncidentRecord> parse_incident(JsonInput& input) {
+Result<IncidentRecord> parse_incident_from(JsonInput& input) {
   const Json known_keys = IncidentRecord();
   const auto keep = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kDeepestReport) throw std::invalid_argument("it is nested too deeply");
@@ -195,6 +195,13 @@ Result<Report> parse_report(std::string_view text) {
 
 Result<Report> read_report(const std::string& path) { return read_json_file(path, parse_report_from); }
 
-Result<IncidentRecord> read_incident(const std::string& path) { return read_json_file(path, parse_incident); }
+Result<IncidentRecord> parse_incident(std::string_view text) {
+  JsonInput input(text);
+  return parse_incident_from(input);
+}
+
+Result<IncidentRecord> read_incident(const std::string& path) {
+  return read_json_file(path, parse_incident_from);
+}
 
 }  // namespace leakwatch

@@ -18,6 +18,7 @@ Result<Report> parse_report(std::string_view text);
 Result<Report> read_report(const std::string& path);
 
 // Reads what `incident_json` wrote.
+Result<IncidentRecord> parse_incident(std::string_view text);
 Result<IncidentRecord> read_incident(const std::string& path);
 
 }  // namespace leakwatch

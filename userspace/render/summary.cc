@@ -65,7 +65,11 @@ class SummaryWriter {
     for (const auto& [count, noun] : counts) {
       if (count > 0) heading += ", " + count_of(count, noun);
     }
-    lines_.push_back(heading + paint_.dim(fmt::format("  (leakwatch report {})", printable(run_.id))));
+    // A merged run is in no host's store.
+    const std::string source = run_.shards.empty()
+                                   ? "leakwatch report " + printable(run_.id)
+                                   : "merged from " + count_of(std::ssize(run_.shards), "shard");
+    lines_.push_back(heading + paint_.dim(fmt::format("  ({})", source)));
     lines_.push_back(fmt::format("  peak {} {}  {} at most", paint_.bold(format_size(run_.peak_bytes)),
                                  sparkline(report_.timeline, kSparklineWidth),
                                  count_of(run_.peak_handles, "handle")));

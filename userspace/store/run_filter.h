@@ -17,6 +17,7 @@ struct RunFilter {
   std::vector<Verdict> verdicts;
   std::optional<double> since;  // Unix seconds
   std::optional<double> until;
+  std::string baseline_of;  // a baseline_scope, of which the run can be the baseline
 
   bool operator()(const Run& run) const;
   bool operator==(const RunFilter&) const = default;

@@ -7,23 +7,26 @@ namespace {
 
 constexpr Nanos kPruneEvery = 10min;
 
-void log_recovery(const Result<std::vector<Incident>>& down) {
-  if (!down) return spdlog::error("cannot complete the last boot's incidents: {}", down.error().message);
-  for (const Incident& incident : *down)
-    spdlog::warn("the host went down without shutting down; see `leakwatch export {}`", incident.id);
-}
-
 }  // namespace
 
-HistoryWriter::HistoryWriter(AsyncStore& store, const Clock& clock, Machine& machine,
-                             const HostSettings& settings, bool is_service)
+HistoryWriter::HistoryWriter(AsyncStore& store, SharedStoreFeed& shared_store, const Clock& clock,
+                             Machine& machine, const HostSettings& settings, bool is_service)
     : store_(store),
+      shared_store_(shared_store),
       clock_(clock),
       settings_(settings),
       recorder_{machine.boot_id(), machine.host_name(), machine.boot_id(), machine.agent_pid()} {
   if (!is_service) recorder_.source += "/" + machine.new_id();
   store.submit([recorder = recorder_](Database& database) { return recover_black_box(database, recorder); },
-               log_recovery);
+               [this](const Result<std::vector<Incident>>& down) { note_recovery(down); });
+}
+
+void HistoryWriter::note_recovery(const Result<std::vector<Incident>>& down) {
+  if (!down) return spdlog::error("cannot complete the last boot's incidents: {}", down.error().message);
+  for (const Incident& incident : *down) {
+    spdlog::warn("the host went down without shutting down; see `leakwatch export {}`", incident.id);
+    shared_store_.note_incident(incident);
+  }
 }
 
 void HistoryWriter::save(HostHistory history, std::vector<StoredIncident> incidents, const HostMemory& host,
@@ -32,11 +35,10 @@ void HistoryWriter::save(HostHistory history, std::vector<StoredIncident> incide
   recorder_.total_bytes = host.sample.capacity_bytes;
   recorder_.swap_total_bytes = host.swap_total_bytes;
   store_.submit(
-      [recorder = recorder_, clocks = read_clocks(), history = std::move(history),
-       incidents = std::move(incidents)](Database& database) {
-        return save_black_box(database, recorder, clocks, history, incidents);
-      },
+      [recorder = recorder_, clocks = read_clocks(), history = std::move(history), incidents](
+          Database& database) { return save_black_box(database, recorder, clocks, history, incidents); },
       std::move(then));
+  for (const StoredIncident& stored : incidents) shared_store_.note_incident(stored.incident);
   prune_when_due();
 }
 

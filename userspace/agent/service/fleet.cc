@@ -98,6 +98,9 @@ void Fleet::publish() {
   metrics_.settings_valid = supervision_.settings_are_valid();
   metrics_.store_healthy = store_.is_healthy();
   metrics_.store_bytes = housekeeping_.store_bytes();
+  const UploadStatus uploads = shared_store_.status();
+  metrics_.uploads_waiting = uploads.waiting;
+  metrics_.uploads_dropped = uploads.dropped;
   metrics_.resident_bytes = own_resident_bytes();
   endpoint_->publish(metrics_);
 }

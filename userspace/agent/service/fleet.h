@@ -2,6 +2,7 @@
 
 #include "agent/service/housekeeping.h"
 #include "agent/service/supervision.h"
+#include "agent/shared_store_feed.h"
 #include "engine/pressure/memory_scopes.h"
 #include "model/source.h"
 #include "notify/metrics.h"
@@ -13,12 +14,13 @@ namespace leakwatch {
 class Fleet : public Observer {
  public:
   Fleet(const RunTable& runs, const MemoryScopes& scopes, const ProcessTracker& tracker,
-        const AsyncStore& store, const Housekeeping& housekeeping, const Supervision& supervision,
-        Executor& executor, const HostSettings& settings)
+        const AsyncStore& store, const SharedStoreFeed& shared_store, const Housekeeping& housekeeping,
+        const Supervision& supervision, Executor& executor, const HostSettings& settings)
       : runs_(runs),
         scopes_(scopes),
         tracker_(tracker),
         store_(store),
+        shared_store_(shared_store),
         housekeeping_(housekeeping),
         supervision_(supervision),
         executor_(executor),
@@ -37,6 +39,7 @@ class Fleet : public Observer {
   const MemoryScopes& scopes_;
   const ProcessTracker& tracker_;
   const AsyncStore& store_;
+  const SharedStoreFeed& shared_store_;
   const Housekeeping& housekeeping_;
   const Supervision& supervision_;
   Executor& executor_;

@@ -5,6 +5,7 @@
 #include "cli/ci/github.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/shared_store_access.h"
 #include "kernel/files.h"
 #include "model/text.h"
 #include "render/comparison.h"
@@ -31,8 +32,9 @@ void add_conclusion_flags(CLI::App& command, ConclusionOptions& options) {
   command
       .add_option_function<std::string>(
           "--baseline", [&options](const std::string& path) { options.baseline = path; },
-          "Fail only on what is new or clearly worse than in this JSON report")
-      ->type_name("FILE");
+          "Fail only on what is new or clearly worse than in this JSON report, or in that branch's latest "
+          "run")
+      ->type_name("FILE|branch:NAME");
   command.add_flag("--no-github", options.no_github,
                    "On GitHub Actions, write no step summary or annotations");
 }
@@ -44,27 +46,45 @@ Result<Conclusion> Conclusion::prepare(ConclusionOptions options,
   if (const auto usable = check_output_files(other_files); !usable) return fail(usable.error());
 
   Conclusion conclusion;
-  if (options.baseline) {
+  constexpr std::string_view kBranch = "branch:";
+  if (options.baseline && options.baseline->starts_with(kBranch)) {
+    conclusion.baseline_branch_ = trim(std::string_view(*options.baseline).substr(kBranch.size()));
+    if (conclusion.baseline_branch_.empty())
+      return fail("--baseline branch: names no branch", "write it like branch:main");
+    const auto location = find_shared_store();
+    if (!location) return fail(location.error());
+    conclusion.shared_store_ = *location;
+  } else if (options.baseline) {
     auto baseline = read_report(*options.baseline);
     if (!baseline) return fail("the baseline " + baseline.error().message, baseline.error().hint);
     conclusion.baseline_ = std::move(*baseline);
-    options.gate.fail_on = options.gate.fail_on.value_or(Severity::leak);
   }
+  if (options.baseline) options.gate.fail_on = options.gate.fail_on.value_or(Severity::leak);
   conclusion.options_ = std::move(options);
   return conclusion;
 }
 
 bool Conclusion::needs_tests() const {
-  return baseline_ || !options_.outputs.empty() || (!options_.no_github && is_on_github());
+  return options_.baseline || !options_.outputs.empty() || (!options_.no_github && is_on_github());
 }
 
-int Conclusion::draw(const Report& report, int command_status) const {
+void Conclusion::look_for_baseline(const BaselineSubject& subject) {
+  if (!baseline_branch_.empty())
+    baseline_search_ = std::make_unique<BranchBaseline>(baseline_branch_, subject, shared_store_);
+}
+
+int Conclusion::draw(const Report& report, int command_status) {
   std::optional<Report> news;
   std::vector<Block> standing;
+  if (baseline_search_) {
+    BranchBaseline::Outcome found = baseline_search_->finish();
+    baseline_ = std::move(found.report);
+    standing.emplace_back(Paragraph{std::move(found.sentence)});
+  }
   if (baseline_) {
     const std::vector<FindingChange> changes = finding_changes(*baseline_, report);
     news = only_news(report, changes);
-    standing = describe_standing(changes);
+    std::ranges::move(describe_standing(changes), std::back_inserter(standing));
   }
   const Report& judged = news ? *news : report;
   Document document = describe_report(judged, Medium::paper);

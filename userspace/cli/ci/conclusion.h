@@ -5,10 +5,11 @@
 #include <optional>
 #include <string>
 
+#include "cli/ci/branch_baseline.h"
 #include "judge/findings/gate.h"
 #include "render/formats.h"
 
-// What `run` and `job` both do with a report: print it, write it, and turn it into an exit status.
+// What `run`, `job` and `merge` all do with a report: print it, write it, and turn it into an exit status.
 namespace leakwatch {
 
 struct ConclusionOptions {
@@ -27,8 +28,11 @@ class Conclusion {
   static Result<Conclusion> prepare(ConclusionOptions options,
                                     std::map<std::string, std::string> other_files = {});
 
+  // Begins the search for a branch's baseline, if one is wanted. Call it after the last fork.
+  void look_for_baseline(const BaselineSubject& subject);
+
   // Returns the exit status.
-  int draw(const Report& report, int command_status) const;
+  int draw(const Report& report, int command_status);
 
   // The summary and the gate do without them.
   bool needs_tests() const;
@@ -38,6 +42,9 @@ class Conclusion {
  private:
   ConclusionOptions options_;
   std::optional<Report> baseline_;
+  std::string baseline_branch_;
+  std::optional<StoreLocation> shared_store_;
+  std::unique_ptr<BranchBaseline> baseline_search_;
 };
 
 }  // namespace leakwatch

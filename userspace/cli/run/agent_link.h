@@ -18,6 +18,9 @@ class AgentLink {
   std::optional<Nanos> patience() const;
   void attend();
 
+  // Empty where the agent is too old to tell.
+  std::string run_id() const { return ticket_ ? ticket_->run : ""; }
+
   // The run's report so far, as JSON, without stacks.
   Result<std::string> live_report();
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "cli/ci/job_sharing.h"
 #include "cli/ci/own_job.h"
 #include "cli/output.h"
 #include "cli/run/adapters.h"
@@ -16,6 +17,7 @@
 #include "runners/native/gtest_repeats.h"
 #include "settings/job.h"
 #include "settings/settings.h"
+#include "shared_store/variables.h"
 #include "wire/watch_request.h"
 
 namespace leakwatch {
@@ -57,7 +59,7 @@ std::string script_of_repeats(AgentLink& agent, int status, int budget_seconds) 
   return report ? gtest_repeat_script(*report, budget_seconds) : "";
 }
 
-Result<int> run_watched(Suite& suite, AgentLink& agent, const Conclusion& conclusion,
+Result<int> run_watched(Suite& suite, AgentLink& agent, Conclusion& conclusion, JobSharing* sharing,
                         const RecordingFile* recording, int repeat_seconds) {
   const Result<> started = suite.release();
   const int status = suite.wait(agent);
@@ -69,9 +71,12 @@ Result<int> run_watched(Suite& suite, AgentLink& agent, const Conclusion& conclu
   }
   // The agent may now wait for a daemon that holds the job's output, and Ctrl-C must end that wait.
   if (agent.has_linger_limit() && !is_interruption(status)) suite.let_signals_through();
-  const auto report = agent.finish(status, conclusion.needs_tests()).and_then(parse_report);
+  const bool with_tests = conclusion.needs_tests() || (sharing && sharing->needs_reports());
+  const auto report = agent.finish(status, with_tests).and_then(parse_report);
+  if (sharing && report) sharing->add(*report);
   const int result =
       report ? conclusion.draw(*report, status) : status_without_report(conclusion, report.error(), status);
+  if (sharing) sharing->finish();
   const Result<> recorded = recording ? recording->check_complete() : Result<>();
   if (!recorded) print_error(recorded.error());
   return recorded || result != 0 ? result : kStatusCannotWatch;
@@ -83,7 +88,9 @@ Result<int> watch_command(const RunOptions& options) {
   const bool ignored_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
   const auto request = prepare_request(options);
   if (!request) return fail(request.error());
-  const auto conclusion = Conclusion::prepare(options.conclusion, {{"--record", options.record}});
+  const auto shared_store = chosen_shared_store(request->settings.shared_store);
+  if (!shared_store) return fail(shared_store.error());
+  auto conclusion = Conclusion::prepare(options.conclusion, {{"--record", options.record}});
   if (!conclusion) return fail(conclusion.error());
 
   const Guards& guards = request->settings.guards;
@@ -108,7 +115,7 @@ Result<int> watch_command(const RunOptions& options) {
   }
   RecordingFile* const file = recording ? &*recording : nullptr;
 
-  const auto found = Watcher::find_or_start(options.mode, options.sudo && geteuid() != 0);
+  const auto found = Watcher::find_or_start(options.mode, options.sudo && geteuid() != 0, *shared_store);
   if (!found) return fail(found.error());
   if (!*found) return kStatusCannotWatch;
   const Watcher& watcher = **found;
@@ -124,8 +131,14 @@ Result<int> watch_command(const RunOptions& options) {
       .and_then([&](Connection connection) {
         return AgentLink::watch(std::move(connection), watcher.service_path(), *request, file);
       })
-      .and_then(
-          [&](AgentLink agent) { return run_watched(suite, agent, *conclusion, file, script_seconds); });
+      .and_then([&](AgentLink agent) {
+        conclusion->look_for_baseline(
+            {ReportUnit::one_run, {.id = agent.run_id(), .command = request->command, .job = request->job}});
+        std::optional<JobSharing> sharing;
+        if (*shared_store && !watcher.service_path().empty())
+          sharing.emplace(JobSharing::beside_service(**shared_store)).follow_incidents(agent.run_id());
+        return run_watched(suite, agent, *conclusion, sharing ? &*sharing : nullptr, file, script_seconds);
+      });
 }
 
 }  // namespace leakwatch

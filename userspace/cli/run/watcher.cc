@@ -11,7 +11,8 @@
 
 namespace leakwatch {
 
-Result<std::optional<Watcher>> Watcher::find_or_start(WantedMode mode, bool through_sudo) {
+Result<std::optional<Watcher>> Watcher::find_or_start(WantedMode mode, bool through_sudo,
+                                                      const std::optional<StoreLocation>& shared_store) {
   Watcher watcher;
   if (mode != WantedMode::basic && reach_agent(default_socket_path())) {
     watcher.service_path_ = default_socket_path();
@@ -27,7 +28,7 @@ Result<std::optional<Watcher>> Watcher::find_or_start(WantedMode mode, bool thro
   if (mode != WantedMode::kernel && markers) flags = {"--private-markers", *markers};
   if (mode == WantedMode::basic) flags.emplace_back("--private-basic");
 
-  auto agent = PrivateAgent::start(flags, through_sudo && mode != WantedMode::basic);
+  auto agent = PrivateAgent::start(flags, through_sudo && mode != WantedMode::basic, shared_store);
   if (!agent) return fail(agent.error());
   if (!*agent) return std::nullopt;
   watcher.own_agent_ = std::move(*agent);

@@ -17,7 +17,8 @@ constexpr auto names(WantedMode) { return std::array{"auto", "kernel", "basic"};
 class Watcher {
  public:
   // If there can be none, the result is an error; or empty, where the agent has said why itself.
-  static Result<std::optional<Watcher>> find_or_start(WantedMode mode, bool through_sudo);
+  static Result<std::optional<Watcher>> find_or_start(WantedMode mode, bool through_sudo,
+                                                      const std::optional<StoreLocation>& shared_store);
 
   Watcher() = default;
   Watcher(Watcher&& other) noexcept;

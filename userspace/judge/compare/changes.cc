@@ -46,7 +46,7 @@ struct Spread {
 Spread spread_of(const Finding& finding, const RunUsage& usage) {
   std::unordered_map<int, std::int64_t> culprits;
   std::int64_t most = 0;
-  for (const std::string& test : finding.tests) most = std::max(most, ++culprits[usage.of(test).pid]);
+  for (const std::string& test : finding.tests) most = std::max(most, ++culprits[usage.of(test).process]);
   return {culprits.size(), most};
 }
 
@@ -370,9 +370,9 @@ class FindingMatcher {
     const auto is_alike = [&](const auto& entry) {
       return std::abs(entry.second.kept_bytes - kept) <= kept / 20;
     };
-    std::unordered_set<int> pids;
+    std::unordered_set<int> processes;
     for (const auto& entry : now_.tests) {
-      if (is_alike(entry) && !pids.insert(entry.second.pid).second) return false;
+      if (is_alike(entry) && !processes.insert(entry.second.process).second) return false;
     }
     return std::ranges::any_of(was_.tests, is_alike);
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "judge/shards/test_places.h"
+
 namespace leakwatch {
 namespace {
 
@@ -40,15 +42,17 @@ void TestUsage::add(const Test& test) {
   peak_bytes = std::max(peak_bytes, test.peak_bytes);
   kept_bytes += test.kept_bytes;
   handles_left += test.handles_left;
-  pid = test.pid;
 }
 
 RunUsage::RunUsage(const Report& report) {
-  std::unordered_map<int, int> tests_by_pid;
-  for (const Test& test : report.tests) {
-    tests[test.name].add(test);
+  std::unordered_map<int, int> tests_by_process;
+  const std::vector<TestPlace> places = places_of_tests(report);
+  for (auto place = places.begin(); const Test& test : report.tests) {
+    TestUsage& usage = tests[test.name];
+    usage.add(test);
+    usage.process = place++->process;
     if (!test.parent) total.add(test);
-    if (++tests_by_pid[test.pid] == 2) ++workers;
+    if (++tests_by_process[usage.process] == 2) ++workers;
   }
 }
 

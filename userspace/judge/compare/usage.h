@@ -31,7 +31,7 @@ struct TestUsage {
   Bytes peak_bytes = 0;
   Bytes kept_bytes = 0;
   std::int64_t handles_left = 0;
-  int pid = 0;
+  int process = 0;  // tells apart those that ran tests
 
   void add(const Test& test);  // a name may run more than once
 };

@@ -8,7 +8,7 @@ namespace leakwatch {
 
 GateResult apply_gate(const Gate& gate, const Report& report, int command_status) {
   const Run& run = report.run;
-  if (run.verdict == Verdict::stopped) return {kStatusStopped};
+  if (run.verdict == Verdict::stopped && (gate.minds_stops || gate.fail_on)) return {kStatusStopped};
   if (command_status != 0 || !gate.fail_on) return {command_status};
   if (const std::int64_t seen = run.test_count - run.stand_in_count; seen < gate.min_tests) {
     return {
@@ -19,6 +19,9 @@ GateResult apply_gate(const Gate& gate, const Report& report, int command_status
                                              "count, and --min-tests 0 accepts that view"
                                            : "")};
   }
+  if (run.missing_shards > 0)
+    return {kStatusCannotWatch,
+            fmt::format("the gate cannot pass a job that lacks {}", count_of(run.missing_shards, "shard"))};
   if (run.events_lost > 0 || run.partial)
     return {kStatusCannotWatch, "the gate cannot pass a run that lost evidence"};
   const bool fails = std::ranges::any_of(report.findings, [&](const Finding& finding) {

@@ -16,6 +16,7 @@ inline constexpr int kStatusNotFound = 127;
 struct Gate {
   std::optional<Severity> fail_on;  // without it, findings leave the status alone
   std::int64_t min_tests = 1;
+  bool minds_stops = true;  // a run that a guard stopped fails even without `fail_on`
 };
 
 struct GateResult {

@@ -54,6 +54,7 @@ std::vector<Finding> merge_common_causes(std::vector<Finding> findings) {
     whole.count = add_known(whole.count, finding.count);
     whole.bytes = add_known(whole.bytes, finding.bytes);
     std::ranges::move(finding.origins, std::back_inserter(whole.origins));
+    std::ranges::move(finding.stacks, std::back_inserter(whole.stacks));
     std::ranges::move(finding.causes, std::back_inserter(whole.causes));
     add_holders(whole, finding.held_by);
     if (whole.advice.empty()) whole.advice = finding.advice;
@@ -122,20 +123,24 @@ Report judge_run(Facts facts, const RunSettings& settings, std::vector<Finding> 
   std::ranges::move(leftovers_by_test(facts.leftovers), std::back_inserter(report.leftovers));
   judge_workers(report, settings.guards);
   apply_allowances(report, settings.allow);
-  report.findings = merge_common_causes(std::move(report.findings));
-  rank(report.findings);
 
   Run& run = report.run;
   run.thresholds = settings.thresholds;
   run.events_lost = 0;
   for (const auto& [cause, count] : run.losses) run.events_lost += count;
-  run.finding_count = std::ranges::count_if(
-      report.findings, [](const Finding& finding) { return finding.severity > Severity::note; });
+  settle_findings(report);
   const auto kinds = names(FindingKind{});
   run.checked_kinds.assign(kinds.begin(), kinds.end());
   note_limits_of_basic_mode(report);
-  run.verdict = verdict_of(report);
   return report;
+}
+
+void settle_findings(Report& report) {
+  report.findings = merge_common_causes(std::move(report.findings));
+  rank(report.findings);
+  report.run.finding_count = std::ranges::count_if(
+      report.findings, [](const Finding& finding) { return finding.severity > Severity::note; });
+  report.run.verdict = verdict_of(report);
 }
 
 }  // namespace leakwatch

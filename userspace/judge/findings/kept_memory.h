@@ -10,6 +10,15 @@
 // What the rules for memory share.
 namespace leakwatch {
 
+// A leak of live heap that is too small to be judged by its size.
+inline constexpr Bytes kSmallLeak = 8 * kMiB;
+inline constexpr int kStepsOfASmallLeak = 5;
+
+// The evidence, or its start, of findings that only more tests would make graver.
+inline constexpr std::string_view kMayBeBuiltOnce =
+    "It is still alive, but may be built only once; --confirm would tell.";
+inline constexpr std::string_view kLiveHeapGrew = "The live heap grew by about";
+
 using KeptGroup = std::vector<const KeptMemory*>;
 
 Bytes sum_of(const KeptGroup& group, const std::function<bool(const KeptMemory&)>& counts = nullptr);

@@ -104,7 +104,7 @@ std::string evidence_for(const LeftoverGroup& group, const Facts& facts, const T
     return "It was released after the last test, perhaps by a fixture; a passing run would tell.";
   if (first.fate == Fate::ended_late) return "It ran on beside later tests, and then ended by itself.";
   if (first.fate != Fate::held) return {};
-  if (is_shared_pool(group)) return "They are the idle workers of a pool that later tests used too.";
+  if (is_shared_pool(group)) return std::string(kIdlePool);
   if (first.runner_was_killed) return "Its runner was killed, and it was still running when the run ended.";
   if (any_outlived_run(group)) return "It was still running when the run ended.";
   if (may_belong_to_helpers(group, facts, thresholds))

@@ -16,10 +16,8 @@ constexpr Bytes kHugePage = 2 * kMiB;
 constexpr Bytes kSmallWarmUp = 4 * kMiB;
 
 // The rules for the live heap.
-constexpr Bytes kSmallLeak = 8 * kMiB;
 constexpr Bytes kSmallStep = 128 * kKiB;
 constexpr Bytes kOneOffWorthANote = 4 * kMiB;
-constexpr int kStepsOfASmallLeak = 5;
 
 // How tests may be related, and which of a related group's members share one cause.
 struct Relation {
@@ -200,10 +198,8 @@ class MemoryJudge {
       const bool is_sure = shape.keeping >= kStepsOfASmallLeak && shape.is_unbroken() && doubt.empty() &&
                            step >= thresholds_.step_bytes * 15 / 16;
       finding.severity = is_sure ? Severity::leak : Severity::suspect;
-      finding.evidence = doubt.empty() ? fmt::format(
-                                             "The live heap grew by about {} in each of {} tests, and did "
-                                             "not level off.",
-                                             format_size(step), group.size())
+      finding.evidence = doubt.empty() ? fmt::format("{} {} in each of {} tests, and did not level off.",
+                                                     kLiveHeapGrew, format_size(step), group.size())
                                        : std::string(doubt);
     }
     return finding;
@@ -222,7 +218,7 @@ class MemoryJudge {
       if (sum_of(suspects.kept) < least * 15 / 16 || is_in_a_bounded_cache(suspects.kept))
         return std::nullopt;
       Finding finding = memory_finding(suspects.subject, suspects.kept, facts_);
-      finding.evidence = "It is still alive, but may be built only once; --confirm would tell.";
+      finding.evidence = kMayBeBuiltOnce;
       return finding;
     });
   }

@@ -90,6 +90,19 @@ std::string pattern_of(std::string_view type, std::string_view target) {
   return target.empty() ? std::string(type) : fmt::format("{} {}", type, fold_target(type, target));
 }
 
+std::string_view type_in_pattern(std::string_view pattern) {
+  std::size_t end = pattern.find(' ');
+  // Only a socket's type, and a deleted file's, has more than one word.
+  for (const std::string_view rest : {" server connection", " client", " listener", " socket", " file"}) {
+    const bool may_have_more =
+        end != std::string_view::npos && !pattern.starts_with("thread ") && !pattern.starts_with("process ");
+    if (may_have_more &&
+        (pattern.substr(end) == rest || pattern.substr(end).starts_with(std::string(rest) + " ")))
+      return pattern.substr(0, end + rest.size());
+  }
+  return pattern.substr(0, end);
+}
+
 std::string path_pattern_of(std::string_view path) {
   return fmt::format("{}/{}", fold_folder(path.substr(0, path.rfind('/'))), fold_name(base_name(path)));
 }

@@ -12,7 +12,10 @@ namespace leakwatch {
 // "file /tmp/pytest-of-ci/*/state.db", "tcp client 127.0.0.1:*", "thread worker-*".
 std::string pattern_of(std::string_view type, std::string_view target);
 
-// The same for a path alone.
+// The type that a pattern begins with: "file", "tcp client".
+std::string_view type_in_pattern(std::string_view pattern);
+
+// The pattern of a path alone.
 std::string path_pattern_of(std::string_view path);
 
 // "goroutine pool.worker.func*". A task's name is no path or address, and may hold a line number.

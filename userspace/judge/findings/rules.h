@@ -16,6 +16,10 @@ void drop_superseded(Facts& facts);
 // Handles, threads, processes and shared objects that outlived their tests: a finding for each pattern.
 std::vector<Finding> judge_leftovers(const Facts& facts, const Thresholds& thresholds);
 
+// Its evidence for threads that are no leak, however many tests left one.
+inline constexpr std::string_view kIdlePool =
+    "They are the idle workers of a pool that later tests used too.";
+
 // How such a thing is released in its test's runtime. Empty where there is nothing particular to say.
 std::string advice_for(const Finding& finding, const Report& report);
 
