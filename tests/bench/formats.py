@@ -1,9 +1,8 @@
-"""Times each format, and the opening of the page, for a run of 100,000 tests.
+"""Times each format, and how the page opens and answers, for a run of 100,000 tests.
 
     /usr/bin/python3 tests/bench/formats.py
 """
 
-import hashlib
 import json
 import subprocess
 import sys
@@ -18,6 +17,37 @@ from harness import LEAKWATCH  # noqa: E402
 
 PAGE_BYTES = 10_000_000
 PAGE_SECONDS = 2
+ANSWER_SECONDS = 0.1
+
+# From the event until the frame that shows its result has been drawn. Each is a new state of the page.
+ANSWERS = """
+const [kind, values, done] = arguments;
+const search = document.querySelector("#tests input");
+const plots = document.querySelector("#timeline .plots");
+const actions = {
+  search: (text) => ((search.value = text), search.dispatchEvent(new Event("input"))),
+  zoom: (key) => plots.dispatchEvent(new KeyboardEvent("keydown", { key })),
+  "open a test": (row) => document.querySelectorAll("#tests tbody a")[row].click(),
+};
+const drawn = () => new Promise((then) => requestAnimationFrame(() => setTimeout(then)));
+(async () => {
+  (kind === "search" ? search : plots).focus();
+  const seconds = [];
+  for (const value of values) {
+    await drawn();
+    const [start, before] = [performance.now(), location.hash];
+    actions[kind](value);
+    await drawn();
+    seconds.push(location.hash === before ? null : (performance.now() - start) / 1000);
+  }
+  done(seconds);
+})();
+"""
+ACTIONS = {
+    "search": ["t", "te", "test_1", "test_12", "orders 3f", "totals[a1b", "nothing", ""],
+    "zoom": list("++++--0+0"),
+    "open a test": list(range(5)),
+}
 
 
 def timed(*words):
@@ -27,12 +57,8 @@ def timed(*words):
 
 
 def main(folder):
-    digests = (hashlib.sha1(b"%d" % i).hexdigest() for i in range(100_000))
-    names = [
-        f"tests/integration/test_{i // 200}.py::TestOrders::test_totals[{d}]" for i, d in enumerate(digests)
-    ]
     source = folder / "source.json"
-    source.write_text(json.dumps(made_up.report(names, workers=8)))
+    source.write_text(json.dumps(made_up.huge_report()))
     timed("report", source, "-o", source)  # now it has every key, as a real one does
 
     print("Each time includes reading the JSON report.")
@@ -45,10 +71,18 @@ def main(folder):
     browser = Browser()
     try:
         opening = sorted(browser.open(folder / "report.html") for _ in range(5))[2]
+        answers = {
+            kind: sorted(browser.driver.execute_async_script(ANSWERS, kind, values))
+            for kind, values in ACTIONS.items()
+        }
     finally:
         browser.close()
     print(f"The page opens in {opening:.2f} s, the median of 5.")
-    return opening < PAGE_SECONDS and (folder / "report.html").stat().st_size < PAGE_BYTES
+    for kind, seconds in answers.items():
+        median, slowest = seconds[len(seconds) // 2], seconds[-1]
+        print(f"{kind:<12} {1000 * median:4.0f} ms; the slowest of {len(seconds)}, {1000 * slowest:.0f} ms")
+    is_small = (folder / "report.html").stat().st_size < PAGE_BYTES
+    return is_small and opening < PAGE_SECONDS and max(answers["search"] + answers["zoom"]) < ANSWER_SECONDS
 
 
 if __name__ == "__main__":

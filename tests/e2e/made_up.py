@@ -1,5 +1,6 @@
 """Reports and incidents of a chosen shape, for what a real run cannot stage in time."""
 
+import hashlib
 import json
 import random
 
@@ -82,6 +83,24 @@ def report(names, workers=4, findings=(), seed=1):
         "timeline": timeline,
         "processes": processes,
     }
+
+
+def huge_report(count=100_000):
+    """Its names do not compress, every test has every figure, and a tenth have samples of their own."""
+    digests = (hashlib.sha1(b"%d" % i).hexdigest() for i in range(count))
+    names = [
+        f"tests/integration/test_{i // 200}.py::TestOrders::test_totals[{d}]" for i, d in enumerate(digests)
+    ]
+    whole = report(names, workers=8)
+    chance = random.Random(3)
+    for index, test in enumerate(whole["tests"]):
+        test.update(outcome="passed", cpu_seconds=test["seconds"] / 2, handles_opened=chance.randrange(40))
+        test.update(start_bytes=90 * MIB, end_bytes=90 * MIB + test["kept_bytes"])
+        if index % 10 == 0:
+            times = (test["start_seconds"] + test["seconds"] * step / 9 for step in range(1, 9))
+            sizes = (90 * MIB + chance.randrange(test["peak_bytes"] + 1) for _ in range(8))
+            test["timeline"] = [{"seconds": t, "bytes": b, "handles": 0} for t, b in zip(times, sizes)]
+    return whole
 
 
 def incident(culprit="tests/test_retry.py::test_cancel_is_honoured", command="pytest -n 3 tests/"):

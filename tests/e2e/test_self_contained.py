@@ -146,7 +146,7 @@ def test_it_watches_a_suite_in_a_root_that_holds_nothing_else(empty):
     ran = empty.call("/leakwatch", "run", "--no-inject", "--json=/report.json", "--html=/page.html", "/suite")
     assert ran.returncode == 0, ran.stderr
     check_memory_ways(json.loads((empty.changes / "report.json").read_text()), ran.stdout)
-    assert "Dygraph" in (empty.changes / "page.html").read_text()
+    assert "class Timeline" in (empty.changes / "page.html").read_text()
     assert empty.call("/leakwatch", "env", "--folder", "/adapters").returncode == 0
     assert any(empty.changes.glob("adapters/*/jvm/adapter/asm.jar"))
 

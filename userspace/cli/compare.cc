@@ -3,7 +3,6 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/shared_store_access.h"
-#include "render/comparison.h"
 #include "render/formats.h"
 
 namespace leakwatch {
@@ -12,7 +11,7 @@ namespace {
 struct CompareOptions {
   std::string before;
   std::string after;
-  Format format = Format::text;
+  std::optional<Format> format;
   std::string output;
   bool shared = false;
 };
@@ -24,10 +23,8 @@ Result<int> write_comparison(const CompareOptions& options) {
   const auto after = find_report(options.after, options.shared);
   if (!after) return fail(after.error());
 
-  const Comparison comparison = compare_runs(*before, *after);
-  if (options.format == Format::json) return deliver(options.output, comparison_json(comparison));
-  const Document document = describe_comparison(comparison);
-  return deliver(options.output, options.format == Format::text ? as_text(document) : as_markdown(document));
+  return render_comparison(*before, *after, options.format.value_or(page_or_text(options.output)))
+      .and_then([&](const std::string& text) { return deliver(options.output, text); });
 }
 
 }  // namespace
@@ -37,8 +34,9 @@ Command compare_command(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("compare", "Show what changed between two runs");
   command.add_option("before", options->before, "A run's id, or a JSON report")->type_name("A")->required();
   command.add_option("after", options->after, "Likewise")->type_name("B")->required();
-  add_choice<Format>(command, "--format", options->format, {Format::text, Format::markdown, Format::json},
-                     "text by default");
+  add_choice<Format>(command, "--format", options->format,
+                     {Format::text, Format::markdown, Format::json, Format::html},
+                     "text by default, or html for a file named so");
   command.add_flag_callback(
       "--json", [options] { options->format = Format::json; }, "Short for --format json");
   command.add_option("-o,--output", options->output, "Write to this file")->type_name("FILE");

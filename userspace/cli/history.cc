@@ -1,4 +1,3 @@
-#include "render/history.h"
 #include "cli/commands.h"
 #include "cli/filter_flags.h"
 #include "cli/options.h"
@@ -16,9 +15,11 @@ struct HistoryOptions {
   std::string test;
   RunFilter filter;
   std::size_t limit = 50;
-  Format format = Format::text;
+  std::optional<Format> format;
   std::string output;
   bool shared = false;
+
+  Format chosen_format() const { return format.value_or(page_or_text(output)); }
 };
 
 Result<int> write_shared_history(const HistoryOptions& options) {
@@ -26,11 +27,8 @@ Result<int> write_shared_history(const HistoryOptions& options) {
     return load_shared_history(reader, options.test, options.filter, options.limit);
   });
   if (!history) return fail(history.error());
-  if (options.format == Format::json)
-    return deliver(options.output, history_json(history->test, history->entries));
-  const Document document = describe_history(history->test, history->entries);
-  return deliver(options.output,
-                 options.format == Format::markdown ? as_markdown(document) : as_text(document));
+  return render_history(history->test, history->entries, options.chosen_format())
+      .and_then([&](const std::string& text) { return deliver(options.output, text); });
 }
 
 Result<int> write_history(const HistoryOptions& options) {
@@ -38,7 +36,7 @@ Result<int> write_history(const HistoryOptions& options) {
   const Json arguments{{"test", options.test},
                        {"filter", options.filter},
                        {"limit", options.limit},
-                       {"format", options.format}};
+                       {"format", options.chosen_format()}};
   return ask_store("history", arguments).and_then([&](const std::string& text) {
     return deliver(options.output, text);
   });
@@ -55,8 +53,9 @@ Command history_command(CLI::App& app) {
   add_filter_flags(command, options->filter);
   command.add_option("--limit", options->limit, "Show this many runs; 50 by default")
       ->check(CLI::Range(1, 10'000));
-  add_choice<Format>(command, "--format", options->format, {Format::text, Format::markdown, Format::json},
-                     "text by default");
+  add_choice<Format>(command, "--format", options->format,
+                     {Format::text, Format::markdown, Format::json, Format::html},
+                     "text by default, or html for a file named so");
   command.add_flag_callback(
       "--json", [options] { options->format = Format::json; }, "Short for --format json");
   command.add_option("-o,--output", options->output, "Write to this file")->type_name("FILE");

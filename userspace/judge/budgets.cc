@@ -24,11 +24,12 @@ constexpr std::array kBudgetFigures{
 
 Finding over_budget(const Budget& budget, const BudgetFigure& figure, std::int64_t used) {
   const bool is_count = figure.used == &Test::handles_left;
+  const bool is_rise = figure.used == &Test::peak_bytes && !budget.test.empty();
   const std::int64_t limit = *(budget.*figure.limit);
   const std::string scope = budget.test.empty() ? "the run" : budget.test;
   Finding finding{.kind = FindingKind::limit,
                   .severity = Severity::leak,
-                  .what = fmt::format("{} over the budget of {} for {}", figure.name,
+                  .what = fmt::format("{} over the budget of {} for {}", is_rise ? "peak rise" : figure.name,
                                       is_count ? format_count(limit) : format_size(limit), scope),
                   .subject = fmt::format("budget of {} for {}", figure.name, scope),
                   .advice = "use less, or raise the budget in .leakwatch.yaml"};

@@ -14,6 +14,7 @@ namespace leakwatch {
 namespace {
 
 constexpr std::size_t kChangesListed = 50;
+constexpr std::size_t kChangesListedOnPage = 1000;
 constexpr std::size_t kMovedListed = 10;
 constexpr std::size_t kFixesListed = 10;
 
@@ -84,31 +85,34 @@ std::string amounts_of(const FindingChange& entry) {
                unchecked && !entry.after ? "?" : amount(entry.after));
 }
 
-Table change_table(std::span<const FindingChange> changes) {
-  Table table{.columns = {"Change", "Severity", "Finding", "Before → after", "From"}};
-  for (const FindingChange& entry : changes) {
-    if (entry.change == Change::same || !is_noteworthy(entry) || table.rows.size() == kChangesListed)
-      continue;
+Table change_table(const Comparison& comparison, std::size_t most) {
+  const SourceLinks earlier(comparison.before.job, comparison.before.directory);
+  const SourceLinks later(comparison.after.job, comparison.after.directory);
+  Table table{.columns = {"Change", "Severity", "Finding", "Before → after", "From", "At"}};
+  for (const FindingChange& entry : comparison.findings) {
+    if (entry.change == Change::same || !is_noteworthy(entry) || table.rows.size() == most) continue;
     const Finding& finding = latest_of(entry);
     table.rows.push_back({{std::string(name_of(entry.change))},
                           {std::string(name_of(finding.severity))},
                           {literal(finding.what, 100)},
                           {amounts_of(entry)},
-                          {entry.new_tests.empty() ? blame_of(finding) : some_names(entry.new_tests, 1)}});
+                          {entry.new_tests.empty() ? blame_of(finding) : some_names(entry.new_tests, 1)},
+                          {origin_of(finding, entry.after ? later : earlier)}});
   }
   return table;
 }
 
-Table moved_table(const std::vector<MovedTest>& moved) {
-  Table table{.columns = {"Test", "Peak", "Kept", "Handles left"}};
+Table moved_table(const std::vector<MovedTest>& moved, std::size_t most) {
+  Table table{.columns = {"Test", "Rise", "Kept", "Handles left"}};
   for (const MovedTest& test : moved) {
-    if (table.rows.size() == kMovedListed) break;
+    if (table.rows.size() == most) break;
     const auto cell = [&](std::int64_t TestUsage::*figure, std::int64_t noise, auto format) {
       const std::int64_t before = test.before.value_or(TestUsage{}).*figure;
       if (about_equal(before, test.after.*figure, noise)) return Cell{};
-      return Cell{arrow(test.before ? format(before) : "new", format(test.after.*figure))};
+      return Cell{.text = arrow(test.before ? format(before) : "new", format(test.after.*figure)),
+                  .change = std::pair(before, test.after.*figure)};
     };
-    table.rows.push_back({{literal(test.name, 100)},
+    table.rows.push_back({{test_literal({std::string(test.name)}, 100)},
                           cell(&TestUsage::peak_bytes, kTestNoise, format_size),
                           cell(&TestUsage::kept_bytes, kTestNoise, format_size),
                           cell(&TestUsage::handles_left, 0, format_count)});
@@ -146,8 +150,7 @@ void add_totals(Document& document, const Comparison& comparison) {
   }
   document.add_fact("Tests", tests);
   if (before.job.commit == after.job.commit || before.job.commit.empty() || after.job.commit.empty()) return;
-  document.add_fact("Commit",
-                    arrow(literal(before.job.commit.substr(0, 10)), literal(after.job.commit.substr(0, 10))));
+  document.add_fact("Commit", arrow(commit_of(before.job), commit_of(after.job)));
 }
 
 Json usage_json(const TestUsage& usage) {
@@ -165,14 +168,22 @@ Json side_json(const Run& run, const TestUsage& total) {
 
 }  // namespace
 
-Document describe_comparison(const Comparison& comparison) {
+Document describe_comparison(const Comparison& comparison, Medium medium) {
+  const bool is_page = medium == Medium::page;
   Document document{
       .badge = overall_change(comparison),
       .title = "leakwatch run " + arrow(literal(comparison.before.id), literal(comparison.after.id))};
   add_totals(document, comparison);
-  document.add_fact("Findings", tally_of(comparison.findings));
-  document.add_table("Findings that changed", change_table(comparison.findings));
-  document.add_table("Tests that moved most", moved_table(comparison.moved));
+  if (is_page) {
+    document.story = {fmt::format("Findings: {}.", tally_of(comparison.findings)),
+                      "The tests below are the later run's."};
+  } else {
+    document.add_fact("Findings", tally_of(comparison.findings));
+  }
+  document.add_table("Findings that changed",
+                     change_table(comparison, is_page ? kChangesListedOnPage : kChangesListed), "Changes");
+  document.add_table("Tests that moved most",
+                     moved_table(comparison.moved, is_page ? SIZE_MAX : kMovedListed), "Moved");
   return document;
 }
 

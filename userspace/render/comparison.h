@@ -4,11 +4,11 @@
 #include <string>
 
 #include "judge/compare/comparison.h"
-#include "render/document/document.h"
+#include "render/describe.h"
 
 namespace leakwatch {
 
-Document describe_comparison(const Comparison& comparison);
+Document describe_comparison(const Comparison& comparison, Medium medium = Medium::paper);
 std::string comparison_json(const Comparison& comparison);
 
 // A few lines on how a run stands against its baseline, with what was fixed.

@@ -7,6 +7,7 @@
 
 #include "model/text.h"
 #include "render/describe.h"
+#include "render/incident_figures.h"
 #include "render/incident_story.h"
 #include "render/phrases.h"
 
@@ -34,7 +35,7 @@ Cell time_cell(double time) { return {utc_time(time), time}; }
 
 Cell test_cell(const Party& party) {
   if (!party.test) return {party.run ? "between tests" : "not a test"};
-  return {literal(*party.test) + (party.test_finished ? " (finished)" : "")};
+  return {test_of(party) + (party.test_finished ? " (finished)" : "")};
 }
 
 // A title is worth showing only where the process changed it.
@@ -49,7 +50,7 @@ Cell growth_cell(const Party& party) {
 }
 
 Table culprit_table(const Incident& incident) {
-  Table table{.columns = {"Held", "Growth", "Test", "Process", "Command", "Run"}};
+  Table table{.columns = {"Blamed for", "Growth", "Test", "Process", "Command", "Run"}};
   for (const Party& party : first_rows(incident.culprits)) {
     table.rows.push_back({size_cell(party.bytes),
                           growth_cell(party),
@@ -77,49 +78,50 @@ Table victim_table(const Incident& incident) {
 void add_trigger(Document& document, const Party& trigger, const std::vector<Party>& culprits) {
   const bool is_culprit = std::ranges::count(culprits, trigger.pid, &Party::pid) > 0;
   document.blocks.emplace_back(Heading{"Trigger"});
-  document.blocks.emplace_back(Paragraph{fmt::format(
-      "The last to ask for memory was {}{}.{}", process_cell(trigger).text,
-      trigger.test ? ", in " + literal(*trigger.test) : "", is_culprit ? "" : " It is not to blame.")});
+  document.blocks.emplace_back(Paragraph{
+      fmt::format("The last to ask for memory was {}{}.{}", process_cell(trigger).text,
+                  trigger.test ? ", in " + test_of(trigger) : "", is_culprit ? "" : " It is not to blame.")});
 }
 
-Table alert_table(const Incident& incident) {
-  Table table{.columns = {"Time", "Level", "Message"}};
+Table alert_table(const Incident& incident, Medium medium) {
+  Table table{.columns = {"Time", "Level", "Message", "Test"}};
   for (const Alert& alert : first_rows(incident.alerts)) {
     const std::string message = alert.message.empty() ? alert.test.value_or("") : alert.message;
+    // The message names the test too, but is no link.
+    const std::string test = medium == Medium::page ? test_of({.run = alert.run, .test = alert.test}) : "";
     table.rows.push_back(
-        {time_cell(alert.time), {std::string(name_of(alert.level))}, {literal(message, 400)}});
+        {time_cell(alert.time), {std::string(name_of(alert.level))}, {literal(message, 400)}, {test}});
   }
   return table;
 }
 
 Table handle_table(const Incident& incident) {
-  Table table{.columns = {"Open", "Pattern", "Process"}};
+  Table table{.columns = {"Open", "Pattern", "Process", "Test"}};
   std::set<int> listed;  // several culprits may be tests of one process
   for (const Party& party : incident.culprits) {
     if (!listed.insert(party.pid).second) continue;
     for (const HandleGroup& group : party.handles) {
       if (table.rows.size() == kIncidentRows) return table;
-      table.rows.push_back({count_cell(group.count), {literal(group.pattern)}, {process_of(party)}});
+      table.rows.push_back(
+          {count_cell(group.count), {literal(group.pattern)}, {process_of(party)}, {test_of(party)}});
     }
   }
   return table;
 }
 
-// Where the runs were largest just before the first kill; or else the highest use since it began.
+// Where the first culprit's band is highest, or else the host's use. Not after the last kill: a dying process
+// gives back its memory before its run's figure falls.
 const HostPoint& worst_point(const IncidentRecord& record) {
   constexpr double kSecondsToDie = 2;
-  const double climax = climax_of(record);
-  const bool killed = !record.incident.victims.empty();
+  const Incident& incident = record.incident;
+  const std::vector<Bytes> band =
+      incident.culprits.empty() ? std::vector<Bytes>() : band_of(record, incident.culprits.front());
+  const auto last_kill = incident.victims.empty() ? std::nullopt : incident.victims.back().killed_at;
   return *std::ranges::max_element(record.timeline, {}, [&](const HostPoint& point) {
-    const bool is_near = killed ? point.time <= climax && point.time >= climax - kSecondsToDie
-                                : point.time >= record.incident.started_at;
-    const auto is_run = [&](const Share& share) {
-      return share.holder >= 0 && share.holder < std::ssize(record.holders) &&
-             record.holders[share.holder].run;
-    };
-    Bytes in_runs = 0;
-    for (const Share& share : point.shares) in_runs += killed && is_run(share) ? share.bytes : 0;
-    return std::tuple(is_near, is_near ? in_runs : 0, point.swap_used_bytes - point.available_bytes);
+    return std::tuple(point.time <= last_kill.value_or(point.time) + kSameMomentSeconds,
+                      point.time >= incident.started_at - kSecondsToDie,
+                      band.empty() ? 0 : band[&point - record.timeline.data()],
+                      bytes_in_use(incident, point));
   });
 }
 
@@ -129,21 +131,21 @@ void add_holders(Document& document, const IncidentRecord& record) {
   const HostPoint& worst = worst_point(record);
   std::vector<Share> shares = worst.shares;
   std::ranges::stable_sort(shares, std::greater(), &Share::bytes);
-  Table table{.columns = {"Memory", "Handles", "Kind", "Holder", "Job"}};
-  Bytes total = 0;
+  Table table{.columns = {"Memory", "Handles", "Kind", "Holder", "Started by", "Job"}};
   for (const Share& share : shares) {
     if (share.holder < 0 || share.holder >= std::ssize(record.holders)) continue;
     const Holder& holder = record.holders[share.holder];
     const bool is_rest = holder.kind == HolderKind::rest;
-    total += share.bytes;
     table.rows.push_back({size_cell(share.bytes),
                           share.handles > 0 ? count_cell(share.handles) : Cell{},
                           {std::string(name_of(holder.kind))},
                           {is_rest ? printable(holder.label) : literal(holder.label, 120)},
+                          {test_of({.run = holder.run, .test = holder.test})},
                           {job_of(holder.job)}});
   }
-  document.add_table(fmt::format("Who held the {} in use at {}", format_size(total), utc_time(worst.time)),
-                     table);
+  document.add_table(fmt::format("Who held the {} in use at {}",
+                                 format_size(bytes_in_use(record.incident, worst)), utc_time(worst.time)),
+                     table, "Holders");
 }
 
 // A few moments, closer together near the worst one.
@@ -164,6 +166,21 @@ Table moment_table(const IncidentRecord& record) {
   return table;
 }
 
+// A stack is of the culprit that has its process.
+void add_incident_stacks(Document& document, const IncidentRecord& record, Medium medium) {
+  const Incident& incident = record.incident;
+  if (!incident.stacks.empty()) document.blocks.emplace_back(Heading{"Stacks"});
+  for (const Stack& stack : first_rows(incident.stacks)) {
+    const auto found = std::ranges::find(incident.culprits, stack.pid, &Party::pid);
+    const Party party = found == incident.culprits.end() ? Party{} : *found;
+    const auto holder = std::ranges::find(record.holders, party.run, &Holder::run);
+    const SourceLinks links(holder == record.holders.end() ? Job{} : holder->job, "");
+    Listing listing = listing_of(stack, {.most_lines = frames_for(medium), .links = &links});
+    if (party.test && medium == Medium::page) listing.title += ", of " + test_of(party);
+    document.blocks.emplace_back(std::move(listing));
+  }
+}
+
 }  // namespace
 
 Document describe_incident(const IncidentRecord& record, Medium medium) {
@@ -173,20 +190,22 @@ Document describe_incident(const IncidentRecord& record, Medium medium) {
                     .story = story_of(record)};
   document.add_fact("Host", literal(incident.host));
   document.add_fact("Began", utc_date(incident.started_at));
-  document.add_fact("Memory", format_size(incident.total_bytes));
+  if (!record.timeline.empty()) {
+    const auto in_use = [&](const HostPoint& point) { return bytes_in_use(incident, point); };
+    document.add_fact("Peak in use", format_size(in_use(std::ranges::max(record.timeline, {}, in_use))));
+  }
+  document.add_fact("RAM", format_size(incident.total_bytes));
   document.add_fact("Swap", incident.swap_total_bytes > 0 ? format_size(incident.swap_total_bytes) : "none");
   if (incident.limit_bytes) document.add_fact("Limit", format_size(*incident.limit_bytes));
 
   document.add_table("Culprits", culprit_table(incident));
   document.add_table("Victims", victim_table(incident));
   if (incident.trigger) add_trigger(document, *incident.trigger, incident.culprits);
-  document.add_table("Alerts", alert_table(incident));
+  document.add_table("Alerts", alert_table(incident, medium));
   add_holders(document, record);
   if (medium == Medium::paper) document.add_table("Timeline", moment_table(record));
-  document.add_table("The culprits' handles", handle_table(incident));
-  if (!incident.stacks.empty()) document.blocks.emplace_back(Heading{"Stacks"});
-  for (const Stack& stack : first_rows(incident.stacks))
-    document.blocks.emplace_back(listing_of(stack, {frames_for(medium)}));
+  document.add_table("The culprits' handles", handle_table(incident), "Handles");
+  add_incident_stacks(document, record, medium);
   return document;
 }
 

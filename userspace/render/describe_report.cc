@@ -6,6 +6,7 @@
 #include "judge/findings/groups.h"
 #include "model/text.h"
 #include "render/describe.h"
+#include "render/describe_parts.h"
 #include "render/own_frame.h"
 #include "render/phrases.h"
 #include "render/workers.h"
@@ -14,9 +15,11 @@ namespace leakwatch {
 namespace {
 
 constexpr std::size_t kFindingsDescribed = 100;
+constexpr std::size_t kFindingsDescribedOnPage = 500;
 constexpr std::size_t kTestsPerFinding = 20;
 constexpr std::size_t kTestsFolded = 200;
 constexpr std::size_t kPlacesListed = 10;
+constexpr std::size_t kContainersListed = 10;
 constexpr std::size_t kHeaviestTests = 10;
 
 std::string verdict_sentence(const Report& report, const std::vector<FindingGroup>& groups) {
@@ -47,11 +50,16 @@ std::string verdict_sentence(const Report& report, const std::vector<FindingGrou
   return {};
 }
 
-std::string worst_sentence(const Finding& finding) {
-  const std::string blame = blame_of(finding);
-  if (blame.empty()) return fmt::format("The worst finding is {}.", headline_of(finding));
-  return fmt::format("The worst finding is {}, {} {}.", headline_of(finding),
-                     finding.severity == Severity::fatal ? "in" : "from", blame);
+std::string worst_sentence(const Finding& finding, const SourceLinks& links) {
+  std::string sentence = "The worst finding is " + headline_of(finding);
+  if (const std::string blame = blame_of(finding); !blame.empty())
+    sentence += (finding.severity == Severity::fatal ? ", in " : ", from ") + blame;
+  if (const std::string origin = origin_of(finding, links); !origin.empty()) sentence += ", at " + origin;
+  return sentence + ".";
+}
+
+std::string link_to(const Test& test, std::size_t limit = 200) {
+  return test_literal({.name = full_test_name(test.name, test.package), .pid = test.pid}, limit);
 }
 
 std::string peak_sentence(const Report& report) {
@@ -59,7 +67,7 @@ std::string peak_sentence(const Report& report) {
   const auto highest = std::ranges::max_element(report.tests, {}, &Test::peak_bytes);
   if (highest == report.tests.end() || highest->peak_bytes < kMiB) return peak + ".";
   return fmt::format("{}, and the largest rise was {}, in {}.", peak, format_size(highest->peak_bytes),
-                     literal(highest->name, 120));
+                     link_to(*highest, 120));
 }
 
 void add_run_facts(Document& document, const Run& run) {
@@ -91,7 +99,7 @@ void add_culprits(Document& document, const FindingGroup& group, Medium medium) 
   Bullets first;
   Listing rest{.title = "and " + count_of(static_cast<std::int64_t>(tests.size() - shown), "more test")};
   for (std::size_t i = 0; i < std::min(tests.size(), shown + kTestsFolded); ++i) {
-    (i < shown ? first.items : rest.lines).push_back(literal(tests[i]));
+    (i < shown ? first.items : rest.lines).push_back(test_literal({tests[i]}));
   }
   if (tests.size() > shown + kTestsFolded) rest.lines.emplace_back("…");
   if (!rest.lines.empty() && medium == Medium::paper)
@@ -100,8 +108,9 @@ void add_culprits(Document& document, const FindingGroup& group, Medium medium) 
   if (!rest.lines.empty() && medium == Medium::page) document.blocks.emplace_back(std::move(rest));
 }
 
-void add_places(Document& document, const Finding& finding, std::string_view directory, Medium medium) {
-  const std::vector<Place> places = places_of(finding, directory);
+void add_places(Document& document, const Finding& finding, const SourceLinks& links, Medium medium) {
+  const std::vector<Place> places = places_of(finding, links.directory());
+  if (places.size() == 1) document.blocks.emplace_back(Paragraph{"At " + origin_of(finding, links) + "."});
   if (places.size() < 2) return;
   Table table{.columns = {"Count", "Made at", "From"}};
   for (const Place& place : places) {
@@ -109,24 +118,25 @@ void add_places(Document& document, const Finding& finding, std::string_view dir
       table.rows.push_back({{}, {count_of(std::ssize(places) - std::ssize(table.rows), "more place")}, {}});
       break;
     }
-    table.rows.push_back(
-        {count_cell(place.count), {literal(describe_frame(place.frame))}, {some_names(place.tests, 1)}});
+    table.rows.push_back({count_cell(place.count),
+                          {linked_literal(describe_frame(place.frame), links.line(place.frame))},
+                          {some_names(place.tests, 1)}});
   }
   document.add_table("", table);
 }
 
 // Stacks that differ only in which test called are one stack to a reader.
-void add_stacks(Document& document, const Finding& finding, std::string_view directory, Medium medium) {
+void add_stacks(Document& document, const Finding& finding, const SourceLinks& links, Medium medium) {
   const bool has_every_thread = finding.severity == Severity::fatal;
   const std::size_t most = medium == Medium::full   ? SIZE_MAX
                            : has_every_thread       ? 32
                            : medium == Medium::page ? 5
                                                     : 2;
-  const StackView view{frames_for(medium), medium == Medium::paper, finding.kind, directory};
+  const StackView view{frames_for(medium), medium != Medium::full, finding.kind, links.directory(), &links};
   std::vector<Stack> shown;
   std::vector<std::optional<Frame>> places;
   for (const Stack& stack : finding.stacks) {
-    const auto place = own_frame({&stack, 1}, directory);
+    const auto place = own_frame({&stack, 1}, links.directory());
     const auto earlier = std::ranges::find(places, place);
     if (medium == Medium::paper && stack.count && place && earlier != places.end()) {
       std::optional<std::int64_t>& count = shown[earlier - places.begin()].count;
@@ -139,7 +149,7 @@ void add_stacks(Document& document, const Finding& finding, std::string_view dir
   for (const Stack& stack : shown) document.blocks.emplace_back(listing_of(stack, view));
 }
 
-void add_group(Document& document, const FindingGroup& group, std::string_view directory, Medium medium) {
+void add_group(Document& document, const FindingGroup& group, const SourceLinks& links, Medium medium) {
   const Finding& lead = group.lead();
   const auto say = [&](std::string text) { document.blocks.emplace_back(Paragraph{std::move(text)}); };
   document.blocks.emplace_back(Subheading{badge_of(lead.severity), headline_of(lead)});
@@ -151,32 +161,33 @@ void add_group(Document& document, const FindingGroup& group, std::string_view d
     say(may_not_overlap ? "It comes from one of these tests:"
                         : "It comes from one of these tests, which ran at once:");
   add_culprits(document, group, medium);
+  add_places(document, lead, links, medium);
   if (const std::string victims = victims_of(lead); !victims.empty()) say("It harmed " + victims + ".");
   if (lead.allowed_because) say("Allowed: " + literal(*lead.allowed_because));
   for (const std::string& chain : holders_of(group)) say("Held by " + literal(chain, 400) + ".");
   if (!lead.evidence.empty()) say(with_code_marked(lead.evidence));
   if (!lead.advice.empty()) say(with_code_marked(lead.advice));
-  add_places(document, lead, directory, medium);
-  for (const Finding& finding : group.findings) add_stacks(document, finding, directory, medium);
+  for (const Finding& finding : group.findings) add_stacks(document, finding, links, medium);
 }
 
-void add_findings(Document& document, const std::vector<FindingGroup>& groups, std::string_view directory,
+void add_findings(Document& document, const std::vector<FindingGroup>& groups, const SourceLinks& links,
                   Medium medium) {
   if (groups.empty()) return;
   document.blocks.emplace_back(Heading{"Findings"});
-  const std::size_t described =
-      medium == Medium::full ? groups.size() : std::min(groups.size(), kFindingsDescribed);
-  for (std::size_t i = 0; i < described; ++i) add_group(document, groups[i], directory, medium);
+  const std::size_t most = medium == Medium::page ? kFindingsDescribedOnPage : kFindingsDescribed;
+  const std::size_t described = medium == Medium::full ? groups.size() : std::min(groups.size(), most);
+  for (std::size_t i = 0; i < described; ++i) add_group(document, groups[i], links, medium);
 
-  Table rest{.columns = {"Severity", "Finding", "From"}};
-  const std::size_t listed = std::min(groups.size(), kFindingsDescribed * (medium == Medium::page ? 10 : 2));
+  Table rest{.columns = {"Severity", "Finding", "From", "At"}};
+  const std::size_t listed = std::min(groups.size(), 2 * most);
   for (std::size_t i = described; i < listed; ++i) {
     const Finding& lead = groups[i].lead();
-    rest.rows.push_back({{badge_of(lead.severity).word}, {headline_of(lead)}, {blame_of(lead)}});
+    rest.rows.push_back(
+        {{badge_of(lead.severity).word}, {headline_of(lead)}, {blame_of(lead)}, {origin_of(lead, links)}});
   }
   document.add_table(fmt::format("Findings {} to {} of {}", described + 1, format_count(listed),
                                  format_count(std::ssize(groups))),
-                     rest);
+                     rest, "More findings");
 }
 
 Table heaviest_tests(const std::vector<Test>& tests) {
@@ -186,12 +197,12 @@ Table heaviest_tests(const std::vector<Test>& tests) {
   }
   std::ranges::stable_sort(heavy, std::greater(), [](const Test* test) { return test->peak_bytes; });
   heavy.resize(std::min(heavy.size(), kHeaviestTests));
-  Table table{.columns = {"Peak", "Kept", "Handles left", "Test"}};
+  Table table{.columns = {"Rise", "Kept", "Handles left", "Test"}};
   for (const Test* test : heavy) {
     table.rows.push_back({size_cell(test->peak_bytes),
                           size_cell(test->kept_bytes),
                           count_cell(test->handles_left),
-                          {literal(test->name)}});
+                          {link_to(*test)}});
   }
   return table;
 }
@@ -203,16 +214,19 @@ Document describe_report(const Report& report, Medium medium) {
   Document document{.badge = report.run.live ? Badge{"running"} : badge_of(report),
                     .title = "leakwatch run " + literal(report.run.id),
                     .story = {verdict_sentence(report, groups)}};
-  if (!report.findings.empty() && report.findings.front().severity > Severity::note) {
-    document.story.push_back(worst_sentence(report.findings.front()));
-  }
+  const SourceLinks links(report.run.job, report.run.directory);
+  if (!groups.empty() && groups.front().lead().severity > Severity::note)
+    document.story.push_back(worst_sentence(groups.front().lead(), links));
   document.story.push_back(peak_sentence(report));
   add_run_facts(document, report.run);
 
   document.add_bullets("What was not seen", blind_spots(report.run));
-  add_findings(document, groups, report.run.directory, medium);
+  add_findings(document, groups, links, medium);
+  add_shards(document, report.run);
   add_workers(document, report);
-  if (medium != Medium::page) document.add_table("Highest peaks", heaviest_tests(report.tests));
+  add_containers(document, report, medium == Medium::paper ? kContainersListed : SIZE_MAX);
+  if (medium != Medium::paper) add_left_files(document, report);
+  if (medium != Medium::page) document.add_table("Largest rises", heaviest_tests(report.tests));
   std::vector<std::string> unused;
   unused.reserve(report.unused_allowances.size());
   for (const std::string& allowance : report.unused_allowances) unused.push_back(literal(allowance));

@@ -13,19 +13,6 @@
 namespace leakwatch {
 namespace {
 
-std::string shifts_of(const HistoryEntry& entry) {
-  std::vector<std::string> parts;
-  for (const LevelShift& shift : entry.shifts) {
-    const auto format = shift.figure.ends_with("_bytes") ? format_size : format_count;
-    const std::string_view word = shift.figure.substr(0, shift.figure.find('_'));
-    parts.push_back(fmt::format("{} {} → {}{}", word, format(shift.before), format(shift.after),
-                                shift.lasted ? "" : " for one run"));
-  }
-  return joined_with_and(parts);
-}
-
-std::string short_commit(const Run& run) { return literal(run.job.commit.substr(0, 10)); }
-
 // Only the commits between two runs can be blamed, so both ends are named.
 std::string latest_change(std::span<const HistoryEntry> entries) {
   const auto lasts = [](const HistoryEntry& entry) {
@@ -40,8 +27,8 @@ std::string latest_change(std::span<const HistoryEntry> entries) {
     if (!run.job.commit.empty() && run.job.commit == previous.job.commit) {
       where += ", with no new commit";
     } else if (!run.job.commit.empty()) {
-      where = "at commit " + short_commit(run);
-      if (!previous.job.commit.empty()) where += " (the run before was at " + short_commit(previous) + ")";
+      where = "at commit " + commit_of(run.job);
+      if (!previous.job.commit.empty()) where += " (the run before was at " + commit_of(previous.job) + ")";
     }
     return fmt::format("It last changed {}: {}.", where, shifts_of(entries[i]));
   }
@@ -51,16 +38,28 @@ std::string latest_change(std::span<const HistoryEntry> entries) {
 
 }  // namespace
 
+std::string shifts_of(const HistoryEntry& entry) {
+  std::vector<std::string> parts;
+  for (const LevelShift& shift : entry.shifts) {
+    const auto format = shift.figure.ends_with("_bytes") ? format_size : format_count;
+    const std::string_view word =
+        shift.figure == "peak_bytes" ? "rise" : shift.figure.substr(0, shift.figure.find('_'));
+    parts.push_back(fmt::format("{} {} → {}{}", word, format(shift.before), format(shift.after),
+                                shift.lasted ? "" : " for one run"));
+  }
+  return joined_with_and(parts);
+}
+
 Document describe_history(std::string_view test, std::span<const HistoryEntry> entries) {
   Table table{
-      .columns = {"Began (UTC)", "Run", "Branch", "Commit", "Peak", "Kept", "Handles left", "Change"}};
+      .columns = {"Began (UTC)", "Run", "Branch", "Commit", "Rise", "Kept", "Handles left", "Change"}};
   for (const HistoryEntry& entry : std::views::reverse(entries)) {
     std::string change = shifts_of(entry);
     if (!entry.finished) change += change.empty() ? "did not finish" : "; did not finish";
     table.rows.push_back({{utc_date(entry.run.started_at).substr(0, 16)},
-                          {literal(entry.run.id)},
+                          {linked_literal(entry.run.id, entry.run.job.url)},
                           {literal(entry.run.job.branch, 30)},
-                          {short_commit(entry.run)},
+                          {commit_of(entry.run.job)},
                           size_cell(entry.usage.peak_bytes),
                           size_cell(entry.usage.kept_bytes),
                           count_cell(entry.usage.handles_left),

@@ -4,17 +4,20 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "model/text.h"
+#include "render/incident_figures.h"
 #include "render/phrases.h"
 
 namespace leakwatch {
 namespace {
 
 constexpr Bytes kNoticeableSwap = 8 * kMiB;
+constexpr std::size_t kLaterVictimsNamed = 2;
 constexpr double kNoticeableGrowth = kMiB;  // a second
 
-std::string place_of(const Incident& incident) {
+std::string scope_of(const Incident& incident) {
   std::string host = incident.host.empty() ? "the host" : literal(incident.host);
   if (incident.scope.empty() || incident.scope == "host") return host;
   return fmt::format("the cgroup {} on {}", literal(incident.scope, 80), host);
@@ -25,19 +28,34 @@ std::string killer_of(const Party& victim) {
                                                                   : printable(victim.killed_by);
 }
 
+std::string at_its_time(const Party& victim) {
+  return victim.killed_at ? " at " + utc_time(*victim.killed_at) : "";
+}
+
+// The sentence opens with the first one's time. Each later one has its own.
 std::string victims_of(const Incident& incident) {
   const Party& first = incident.victims.front();
-  const auto others = std::ssize(incident.victims) - 1;
-  if (others > 0) return fmt::format("{} and {}", process_of(first), count_of(others, "more process"));
   const bool is_culprit = std::ranges::count(incident.culprits, first.pid, &Party::pid) > 0;
   const bool bystander = !is_culprit && !incident.culprits.empty();
-  return process_of(first) + (bystander ? ", a bystander" : "");
+  std::string text = process_of(first) + (bystander ? ", a bystander" : "");
+  const auto others = std::span(incident.victims).subspan(1);
+  if (others.size() > kLaterVictimsNamed) {
+    return fmt::format("{}, then {}, the last{}", text, count_of(std::ssize(others), "more process"),
+                       at_its_time(others.back()));
+  }
+  std::vector<std::string> later;
+  for (const Party& victim : others) {
+    const bool same_killer = killer_of(victim) == killer_of(first);
+    later.push_back(process_of(victim) + (same_killer ? "" : ", by " + killer_of(victim) + ",") +
+                    at_its_time(victim));
+  }
+  return later.empty() ? text : fmt::format("{}, then {}", text, joined_with_and(later));
 }
 
 std::string what_happened(const IncidentRecord& record) {
   const Incident& incident = record.incident;
   const std::string opening = fmt::format("At {} UTC", utc_time(climax_of(record)));
-  const std::string place = place_of(incident);
+  const std::string place = scope_of(incident);
   if (incident.kind == IncidentKind::pressure) {
     return fmt::format("{} {} ran short of memory, and nothing was killed.", opening, place);
   }
@@ -46,8 +64,8 @@ std::string what_happened(const IncidentRecord& record) {
                        incident.victims.empty() ? "" : ", after the loss of " + victims_of(incident));
   }
   if (incident.kind == IncidentKind::guard) {
-    return fmt::format("{} leakwatch stopped {} on {}, because a limit was set.", opening,
-                       incident.victims.empty() ? "a run" : victims_of(incident), place);
+    return fmt::format("{} a limit was passed on {}, and leakwatch stopped {}.", opening, place,
+                       incident.victims.empty() ? "a run" : victims_of(incident));
   }
   if (incident.victims.empty()) return fmt::format("{} {} ran out of memory.", opening, place);
   return fmt::format("{} {} ran out of memory, and {} killed {}.", opening, place,
@@ -55,7 +73,7 @@ std::string what_happened(const IncidentRecord& record) {
 }
 
 std::string culprit_name(const Party& culprit) {
-  return culprit.test ? literal(*culprit.test, 120) : process_of(culprit);
+  return culprit.test ? test_of(culprit, 120) : process_of(culprit);
 }
 
 std::string holding_of(const Party& culprit, const Incident& incident) {
@@ -100,6 +118,9 @@ std::string who_caused_it(const Incident& incident) {
   if (culprits.empty()) return "No test or process stands out as the cause.";
   const Party& first = culprits.front();
   if (culprits.size() > 1 && culprits[1].bytes > first.bytes / 2) return shared_blame(culprits);
+  // A stall, or too many handles.
+  if (first.test && !is_about_memory(incident) && first.bytes < kMiB)
+    return fmt::format("The cause was the test {}.", culprit_name(first));
   const std::string holding = holding_of(first, incident);
   if (first.test) {
     return fmt::format("The cause was the test {}, which had {} {}.", culprit_name(first),
@@ -124,11 +145,15 @@ std::string swap_taken(const IncidentRecord& record) {
   if (record.incident.swap_total_bytes == 0) return "the host has no swap";
   Bytes lowest = record.timeline.front().swap_used_bytes;
   Bytes rise = 0;
+  Bytes peak = 0;
   for (const HostPoint& point : record.timeline) {
     lowest = std::min(lowest, point.swap_used_bytes);
     rise = std::max(rise, point.swap_used_bytes - lowest);
+    peak = std::max(peak, point.swap_used_bytes);
   }
-  return rise < kNoticeableSwap ? "the host did not swap" : format_size(rise) + " went to swap";
+  if (rise < kNoticeableSwap) return "the host did not swap";
+  if (format_size(rise) == format_size(peak)) return format_size(peak) + " went to swap";
+  return fmt::format("swap use rose by {} and peaked at {}", format_size(rise), format_size(peak));
 }
 
 std::string how_it_went(const IncidentRecord& record) {
@@ -140,10 +165,10 @@ std::string how_it_went(const IncidentRecord& record) {
       clauses.push_back(format_size(record.timeline.back().available_bytes) +
                         " was available at the last record");
     }
-  } else if (incident.ended_at) {
-    clauses.push_back("it was over after " + format_duration(*incident.ended_at - incident.started_at));
-  } else {
-    clauses.emplace_back("it was not over when this was written");
+  } else if (is_about_memory(incident)) {
+    const auto over = end_of_trouble(record);
+    clauses.push_back(over ? "it was over after " + format_duration(*over - incident.started_at)
+                           : "it was not over when this was written");
   }
   return joined_with_and(clauses) + ".";
 }
@@ -163,6 +188,14 @@ double climax_of(const IncidentRecord& record) {
     if (victim.killed_at && (!first_kill || victim.killed_at < first_kill)) first_kill = victim.killed_at;
   }
   return first_kill.value_or(incident.started_at);
+}
+
+bool is_about_memory(const Incident& incident) {
+  return incident.kind != IncidentKind::guard || !incident.alerts.empty();
+}
+
+std::string test_of(const Party& party, std::size_t limit) {
+  return test_literal({party.test.value_or(""), party.run.value_or(""), party.pid}, limit);
 }
 
 std::string process_of(const Party& party) {

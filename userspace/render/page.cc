@@ -7,19 +7,20 @@
 #include "model/embedded.h"
 #include "model/text.h"
 #include "model/version.h"
+#include "render/comparison.h"
 #include "render/describe.h"
 #include "render/document/html.h"
 #include "render/gzip.h"
+#include "render/history.h"
 #include "render/page_data.h"
 
 namespace leakwatch {
 
 std::span<const EmbeddedFile> page_files();
-std::span<const EmbeddedFile> chart_library();
 
 namespace {
 
-constexpr std::size_t kMomentsCharted = 12'000;
+constexpr std::size_t kMomentsCharted = 12'000;       // more than the runs of any history
 constexpr std::size_t kLargestPlainData = 1'000'000;  // below it, names can be found with grep
 constexpr std::size_t kLargestData = 8'000'000;
 constexpr double kSecondsShownBefore = 120;
@@ -36,15 +37,13 @@ std::string page_files_ending(std::string_view extension) {
 std::string page_script() {
   const std::string modules = page_files_ending(".js");
   std::string script;
+  bool in_import = false;
   for (const std::string_view line : split(modules, '\n')) {
-    if (!line.starts_with("import ")) script.append(line) += '\n';
+    in_import = in_import || line.starts_with("import ");
+    if (!in_import) script.append(line) += '\n';
+    if (line.ends_with(';')) in_import = false;
   }
   return script;
-}
-
-std::string_view chart_script() {
-  const std::string_view script = chart_library().front().content;
-  return script.substr(0, script.rfind("//# sourceMappingURL"));
 }
 
 std::string base64(std::string_view bytes) {
@@ -73,10 +72,10 @@ Result<std::string> data_element(std::string_view json) {
 }
 
 // Names are shortened only where the page would be too large otherwise.
-Result<std::string> data_that_fits(const PageData& data) {
+Result<std::string> data_that_fits(const PageData& data, const TestFinder& tests) {
   Result<std::string> element;
   for (const std::size_t longest_name : {1000, 120, 40}) {
-    element = data_element(page_json(data, longest_name));
+    element = data_element(page_json(data, tests, longest_name));
     if (!element || element->size() <= kLargestData) break;
   }
   return element;
@@ -84,13 +83,16 @@ Result<std::string> data_that_fits(const PageData& data) {
 
 Result<std::string> page_of(const Document& document, PageData data) {
   thin(data.timeline, kMomentsCharted);
-  return data_that_fits(data).map([&](const std::string& element) {
+  const TestFinder tests(data.timeline);
+  const TestNumbers numbers = [&](const TestReference& test) { return tests.find(test); };
+  const std::string verdict = document.badge.word.empty() ? "" : document.badge.word + ": ";
+  return data_that_fits(data, tests).map([&](const std::string& element) {
     return fmt::format(fmt::runtime(page_files_ending(".html")),
-                       fmt::arg("title", escape_html(document.badge.word + ": " + plain(document.title))),
+                       fmt::arg("title", escape_html(verdict + plain(document.title))),
                        fmt::arg("style", page_files_ending(".css")),
-                       fmt::arg("header", header_html(document)), fmt::arg("sections", blocks_html(document)),
-                       fmt::arg("version", version()), fmt::arg("data", element),
-                       fmt::arg("library", chart_script()), fmt::arg("script", page_script()));
+                       fmt::arg("header", header_html(document, numbers)),
+                       fmt::arg("sections", blocks_html(document, numbers)), fmt::arg("version", version()),
+                       fmt::arg("data", element), fmt::arg("script", page_script()));
   });
 }
 
@@ -107,15 +109,22 @@ std::int64_t opening_of(const IncidentRecord& record, const Timeline& timeline) 
 }  // namespace
 
 Result<std::string> report_page(const Report& report) {
-  return page_of(
-      describe_report(report, Medium::page),
-      {.timeline = timeline_of(report), .processes = report.processes, .findings = report.findings});
+  return page_of(describe_report(report, Medium::page), {.timeline = timeline_of(report), .report = &report});
 }
 
 Result<std::string> incident_page(const IncidentRecord& record) {
-  PageData data{.timeline = timeline_of(record), .wall_clock = true};
+  PageData data{.timeline = timeline_of(record), .is_incident = true};
   data.open_micros = opening_of(record, data.timeline);
   return page_of(describe_incident(record, Medium::page), std::move(data));
+}
+
+Result<std::string> comparison_page(const Report& before, const Report& after) {
+  return page_of(describe_comparison(compare_runs(before, after), Medium::page),
+                 {.timeline = timeline_of(before, after), .report = &after});
+}
+
+Result<std::string> history_page(std::string_view test, std::span<const HistoryEntry> entries) {
+  return page_of(describe_history(test, entries), {.timeline = timeline_of(entries), .runs = entries});
 }
 
 }  // namespace leakwatch

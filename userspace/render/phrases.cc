@@ -10,6 +10,7 @@
 #include "judge/findings/frames.h"
 #include "model/limits.h"
 #include "model/text.h"
+#include "render/own_frame.h"
 
 namespace leakwatch {
 namespace {
@@ -62,9 +63,9 @@ std::string stack_title(const Stack& stack, const StackView& view) {
   return title;
 }
 
-std::string line_of_frame(const Frame& frame) {
-  const std::string line = frame.line ? fmt::format(":{}", *frame.line) : "";
-  return fmt::format("{}  {}{}", literal(frame.function), literal(frame.file), line);
+std::string line_of_frame(const Frame& frame, const StackView& view) {
+  return fmt::format("{}  {}", literal(frame.function),
+                     linked_literal(place_of(frame, ""), view.links ? view.links->line(frame) : "", 210));
 }
 
 // The innermost frames say what was called, so a few of the runtime's are kept. Further out, the
@@ -96,7 +97,7 @@ std::string joined_with_and(const std::vector<std::string>& items) {
 
 std::string some_names(const std::vector<std::string>& names, std::size_t shown) {
   std::vector<std::string> items;
-  for (std::size_t i = 0; i < std::min(shown, names.size()); ++i) items.push_back(literal(names[i]));
+  for (std::size_t i = 0; i < std::min(shown, names.size()); ++i) items.push_back(test_literal({names[i]}));
   if (names.size() > shown) items.push_back(count_of(std::ssize(names) - std::ssize(items), "more test"));
   return joined_with_and(items);
 }
@@ -127,10 +128,28 @@ std::string victims_of(const Finding& finding) {
 
 std::string job_of(const Job& job) {
   std::string text;
-  for (const std::string& part : {job.repository, job.branch, job.commit.substr(0, 10), job.name}) {
-    if (!part.empty()) text += (text.empty() ? "" : " ") + literal(part, 80);
+  for (const std::string& part : {literal(job.repository, 80), literal(job.branch, 80), commit_of(job),
+                                  linked_literal(job.name, job.url, 80)}) {
+    if (!part.empty()) text += (text.empty() ? "" : " ") + part;
   }
   return text;
+}
+
+std::string commit_of(const Job& job) {
+  return linked_literal(job.commit.substr(0, 10), SourceLinks(job, "").commit());
+}
+
+std::string place_of(const Frame& frame, std::string_view directory) {
+  std::string_view file = frame.file;
+  if (directory.size() > 1 && file.starts_with(std::string(directory) + '/'))
+    file.remove_prefix(directory.size() + 1);
+  return frame.line ? fmt::format("{}:{}", file, *frame.line) : std::string(file);
+}
+
+std::string origin_of(const Finding& finding, const SourceLinks& links) {
+  const std::vector<Place> places = places_of(finding, links.directory());
+  if (places.empty()) return {};
+  return linked_literal(describe_frame(places.front().frame), links.line(places.front().frame));
 }
 
 Badge badge_of(Verdict verdict) {
@@ -201,12 +220,12 @@ Listing listing_of(const Stack& stack, const StackView& view) {
       const auto skipped = std::ranges::find_if(rest, is_own) - rest.begin();
       if (skipped > 0) listing.lines.push_back(count_of(skipped, "more frame"));
       at += skipped;
-      if (at < stack.frames.size()) listing.lines.push_back(line_of_frame(stack.frames[at++]));
+      if (at < stack.frames.size()) listing.lines.push_back(line_of_frame(stack.frames[at++], view));
     } else if (folded > 1) {
       listing.lines.push_back(fmt::format("… {} frames of the runner or the runtime", folded));
       at += folded;
     } else {
-      listing.lines.push_back(line_of_frame(stack.frames[at++]));
+      listing.lines.push_back(line_of_frame(stack.frames[at++], view));
     }
   }
   if (!stack.note.empty()) listing.lines.push_back(literal(stack.note));

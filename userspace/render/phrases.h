@@ -5,6 +5,7 @@
 
 #include "model/report.h"
 #include "render/document/document.h"
+#include "render/source_links.h"
 
 // Wording that several documents share. What a user wrote comes back marked as a literal.
 namespace leakwatch {
@@ -23,6 +24,12 @@ std::string headline_of(const Finding& finding);  // what, and how much
 std::string blame_of(const Finding& finding);     // "a and 11 more tests", "one of a and b"
 std::string victims_of(const Finding& finding);   // empty where they are just its own tests
 std::string job_of(const Job& job);               // "acme/shop main 1a2b3c4d"
+std::string commit_of(const Job& job);
+
+// "client.py:7", relative to `directory` if it lies below that. Not yet made printable.
+std::string place_of(const Frame& frame, std::string_view directory);
+// "dial_backend (client.py:7)": the line that made the most of it. Empty if none is known.
+std::string origin_of(const Finding& finding, const SourceLinks& links);
 
 Badge badge_of(Verdict verdict);
 Badge badge_of(const Report& report);  // its verdict, unless "clean" would promise too much
@@ -43,6 +50,7 @@ struct StackView {
   bool folds = false;  // the runner's and the runtime's outer frames
   FindingKind kind = FindingKind::handles;
   std::string_view directory;
+  const SourceLinks* links = nullptr;
 };
 Listing listing_of(const Stack& stack, const StackView& view = {});
 

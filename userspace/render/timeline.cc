@@ -74,6 +74,33 @@ void keep_only(std::vector<std::int64_t>& values, const std::vector<bool>& kept)
 
 std::int64_t to_micros(double seconds) { return std::llround(std::clamp(seconds, -1e9, 1e9) * 1e6); }
 
+std::vector<std::int64_t> moments_of(const std::vector<const std::vector<Point>*>& curves) {
+  std::vector<std::int64_t> micros;
+  for (const std::vector<Point>* points : curves) {
+    for (const Point& point : *points) micros.push_back(to_micros(point.seconds));
+  }
+  std::ranges::sort(micros);
+  micros.erase(std::ranges::unique(micros).begin(), micros.end());
+  return micros;
+}
+
+std::vector<std::int64_t> resampled(const std::vector<Point>& points, std::int64_t Point::*figure,
+                                    const std::vector<std::int64_t>& micros) {
+  std::vector<std::int64_t> values;
+  values.reserve(micros.size());
+  auto next = points.begin();
+  for (const std::int64_t moment : micros) {
+    std::int64_t highest = 0;
+    bool is_passed = false;
+    for (; next != points.end() && to_micros(next->seconds) <= moment; ++next) {
+      highest = std::max(highest, (*next).*figure);
+      is_passed = true;
+    }
+    values.push_back(is_passed || next == points.end() ? highest : (*next).*figure);
+  }
+  return values;
+}
+
 std::vector<Lane> assign_lanes(std::vector<Bar>& bars) {
   std::map<std::pair<int, bool>, SpanPacker> packers;
   std::map<std::tuple<int, bool, int>, std::vector<Track>> placed;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "judge/compare/history.h"
 #include "model/incident.h"
 #include "model/report.h"
 
@@ -19,6 +21,7 @@ struct Series {
   std::string label;
   int style = 0;                     // 0 is a muted one; a holder has the same in every chart
   std::vector<std::int64_t> values;  // one for each of Timeline::micros
+  std::optional<int> group;          // the run whose band it is, as an index into Timeline::groups
 };
 
 struct Chart {
@@ -27,10 +30,12 @@ struct Chart {
   std::vector<Series> series;  // stacked, from the bottom up
   std::optional<std::int64_t> capacity;
   std::string capacity_label;
+  bool overlaid = false;         // its series are not stacked
+  std::string highest = "peak";  // what its highest value is called
 };
 
-enum class MarkKind { warning, critical, kill, down };
-constexpr auto names(MarkKind) { return std::array{"warning", "critical", "kill", "down"}; }
+enum class MarkKind { warning, critical, kill, down, over, change };
+constexpr auto names(MarkKind) { return std::array{"warning", "critical", "kill", "down", "over", "change"}; }
 
 struct Mark {
   std::int64_t micros = 0;
@@ -51,6 +56,9 @@ struct Bar {
   Bytes kept_bytes = 0;
   std::optional<std::int64_t> handles_left;
   int lane = 0;
+  std::string_view package;
+  std::string_view outcome;
+  std::string_view run;  // its id, in an incident
 };
 
 struct Lane {
@@ -70,8 +78,23 @@ struct Timeline {
 
 Timeline timeline_of(const Report& report);
 Timeline timeline_of(const IncidentRecord& record);
+// The later run's tests, under the curves of both.
+Timeline timeline_of(const Report& before, const Report& after);
+// Each run takes a second.
+Timeline timeline_of(std::span<const HistoryEntry> entries);
 
 std::int64_t to_micros(double seconds);
+
+// Every moment at which one of the curves has a point, in order.
+std::vector<std::int64_t> moments_of(const std::vector<const std::vector<Point>*>& curves);
+
+// A curve's figure at each of those moments. A point holds from the one before it, and nothing after the
+// last.
+std::vector<std::int64_t> resampled(const std::vector<Point>& points, std::int64_t Point::*figure,
+                                    const std::vector<std::int64_t>& micros);
+
+// A container's memory from nothing at its start, with its peak where the samples missed that.
+std::vector<Point> curve_of(const Container& container);
 
 // Gives each bar a lane. A worker keeps one for itself; short-lived processes share them.
 std::vector<Lane> assign_lanes(std::vector<Bar>& bars);

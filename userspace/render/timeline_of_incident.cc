@@ -7,7 +7,9 @@
 
 #include "model/text.h"
 #include "render/document/document.h"
+#include "render/incident_figures.h"
 #include "render/incident_story.h"
+#include "render/phrases.h"
 #include "render/timeline.h"
 
 namespace leakwatch {
@@ -55,7 +57,8 @@ std::vector<int> charted_holders(const IncidentRecord& record) {
   std::vector<int> holders;
   for (int index = 0; index < std::ssize(ranks); ++index) {
     const HolderKind kind = record.holders[index].kind;
-    const bool matters = ranks[index].first || kind == HolderKind::run || ranks[index].second > largest / 20;
+    const bool matters =
+        ranks[index].first || record.holders[index].run || ranks[index].second > largest / 20;
     if (kind != HolderKind::rest && aliases[index] == index && matters) holders.push_back(index);
   }
   std::ranges::stable_sort(holders, std::greater(), [&](int index) { return ranks[index]; });
@@ -69,25 +72,36 @@ std::string band_label(const Holder& holder) {
   return (holder.kind == HolderKind::run ? "run: " : "") + printable(shorten(command, 40));
 }
 
+// The runs that have tests, each with its place in the order of their first ones.
+std::map<std::string_view, int> groups_of(const IncidentRecord& record) {
+  std::map<std::string_view, int> groups;
+  for (const TestSpan& test : record.tests) groups.try_emplace(test.run, std::ssize(groups));
+  return groups;
+}
+
 // The first holder goes on top, where its growth does not tilt the others.
 std::vector<Series> bands_of(const IncidentRecord& record, const std::vector<int>& charted,
                              std::int64_t Share::*figure) {
   const std::vector<std::int64_t> zeros(record.timeline.size());
   std::vector<Series> bands{{"everything else", 0, zeros}};
   const std::vector<int> aliases = latest_aliases(record.holders);
-  std::vector<std::size_t> band_of(record.holders.size());
+  std::vector<std::size_t> band_of_holder(record.holders.size());
+  const auto groups = groups_of(record);
   for (std::size_t rank = charted.size(); rank > 0; --rank) {
-    band_of[charted[rank - 1]] = bands.size();
-    bands.push_back({band_label(record.holders[charted[rank - 1]]), static_cast<int>(rank), zeros});
+    const Holder& holder = record.holders[charted[rank - 1]];
+    band_of_holder[charted[rank - 1]] = bands.size();
+    bands.push_back({band_label(holder), static_cast<int>(rank), zeros});
+    const auto group = groups.find(holder.run.value_or(""));
+    if (group != groups.end()) bands.back().group = group->second;
   }
   for (std::size_t i = 0; i < record.timeline.size(); ++i) {
     const HostPoint& point = record.timeline[i];
     for (const Share& share : point.shares) {
-      bands[names_a_holder(share, record) ? band_of[aliases[share.holder]] : 0].values[i] += share.*figure;
+      bands[names_a_holder(share, record) ? band_of_holder[aliases[share.holder]] : 0].values[i] +=
+          share.*figure;
     }
-    if (point.shares.empty() && figure == &Share::bytes) {
-      bands[0].values[i] = record.incident.total_bytes - point.available_bytes + point.swap_used_bytes;
-    }
+    if (point.shares.empty() && figure == &Share::bytes)
+      bands[0].values[i] = bytes_in_use(record.incident, point);
   }
   std::erase_if(bands, [&](const Series& band) { return band.values == zeros; });
   return bands;
@@ -95,7 +109,7 @@ std::vector<Series> bands_of(const IncidentRecord& record, const std::vector<int
 
 std::vector<Chart> charts_of(const IncidentRecord& record) {
   const std::vector<int> charted = charted_holders(record);
-  Series swap{.label = "used"};
+  Series swap;
   Series stalled{.label = "time stalled for memory"};
   bool pressure_known = false;
   for (const HostPoint& point : record.timeline) {
@@ -126,12 +140,15 @@ std::vector<Mark> marks_of(const IncidentRecord& record, double origin) {
   for (const Party& victim : incident.victims) {
     if (!victim.killed_at) continue;
     marks.push_back({to_micros(*victim.killed_at - origin), MarkKind::kill,
-                     plain(fmt::format("{} killed by {}", process_of(victim), literal(victim.killed_by)))});
+                     plain(fmt::format("{} killed by {} at {}", process_of(victim), literal(victim.killed_by),
+                                       utc_time(*victim.killed_at)))});
   }
   if (incident.kind == IncidentKind::host_down) {
     marks.push_back(
         {to_micros(climax_of(record) - origin), MarkKind::down, "the last record before the host went down"});
   }
+  if (const auto over = end_of_trouble(record); over && is_about_memory(incident))
+    marks.push_back({to_micros(*over - origin), MarkKind::over, "it was over"});
   std::ranges::stable_sort(marks, {}, &Mark::micros);
   return marks;
 }
@@ -141,24 +158,24 @@ void add_tests(Timeline& timeline, const IncidentRecord& record) {
   for (const Party& culprit : record.incident.culprits) {
     if (culprit.run && culprit.test) blamed.emplace(*culprit.run, *culprit.test);
   }
-  std::map<std::string_view, int> groups;
+  const auto groups = groups_of(record);
+  timeline.groups.resize(groups.size());
+  for (const auto& [run, group] : groups) {
+    const auto holder = std::ranges::find(record.holders, std::optional<std::string>(run), &Holder::run);
+    timeline.groups[group] = printable(shorten(holder == record.holders.end() ? run : holder->label, 60));
+  }
   for (const TestSpan& test : record.tests) {
-    const auto [group, is_new] = groups.try_emplace(test.run, std::ssize(groups));
-    if (is_new) {
-      const auto holder = std::ranges::find(record.holders, std::optional(test.run), &Holder::run);
-      timeline.groups.push_back(
-          printable(shorten(holder == record.holders.end() ? test.run : holder->label, 60)));
-    }
     const double start = test.time - timeline.origin;
     timeline.bars.push_back({.name = test.name,
-                             .group = group->second,
+                             .group = groups.at(test.run),
                              .pid = test.pid,
                              .start_micros = to_micros(start),
                              .end_micros = to_micros(start + std::max(test.seconds, 0.0)),
                              .finished = test.finished,
                              .blamed = blamed.contains({test.run, test.name}),
                              .peak_bytes = test.peak_bytes,
-                             .kept_bytes = test.kept_bytes});
+                             .kept_bytes = test.kept_bytes,
+                             .run = test.run});
   }
   timeline.lanes = assign_lanes(timeline.bars);
 }

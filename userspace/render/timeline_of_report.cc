@@ -2,16 +2,21 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 #include <unordered_set>
+#include <utility>
 
 #include "model/text.h"
 #include "render/describe.h"
+#include "render/describe_parts.h"
 #include "render/timeline.h"
 
 namespace leakwatch {
 namespace {
 
 constexpr std::size_t kKillsMarked = 50;
+constexpr std::size_t kContainersCharted = 4;
+constexpr int kFirstContainerStyle = 3;
 
 std::vector<Bar> bars_of(const Report& report) {
   std::unordered_set<std::string> blamed;
@@ -31,16 +36,31 @@ std::vector<Bar> bars_of(const Report& report) {
          .blamed = blamed.contains(test.name) || blamed.contains(full_test_name(test.name, test.package)),
          .peak_bytes = test.peak_bytes,
          .kept_bytes = test.kept_bytes,
-         .handles_left = test.handles_left});
+         .handles_left = test.handles_left,
+         .package = test.package,
+         .outcome = test.outcome});
+  }
+  for (int shard = 0; shard < std::ssize(report.run.shards); ++shard) {
+    const std::int64_t first =
+        std::clamp<std::int64_t>(report.run.shards[shard].first_test, 0, std::ssize(bars));
+    const std::int64_t count =
+        std::clamp<std::int64_t>(report.run.shards[shard].test_count, 0, std::ssize(bars) - first);
+    for (Bar& bar : std::span(bars).subspan(first, count)) bar.group = shard;
   }
   return bars;
 }
 
-// Suites end their own helpers with signals all the time, so only a run that came to grief has marks.
+// Suites end their own helpers with signals all the time, so those are marked only in a run that came to
+// grief.
 std::vector<Mark> marks_of(const Report& report) {
-  if (report.run.verdict != Verdict::died && report.run.verdict != Verdict::stopped) return {};
   std::vector<Mark> marks;
-  for (const Process& process : report.processes) {
+  for (const Container& container : report.containers) {
+    if (!container.oom_killed_seconds) continue;
+    marks.push_back({to_micros(*container.oom_killed_seconds), MarkKind::kill,
+                     printable(shorten(container_label(container), 80)) + ": killed for memory"});
+  }
+  const bool came_to_grief = report.run.verdict == Verdict::died || report.run.verdict == Verdict::stopped;
+  for (const Process& process : came_to_grief ? report.processes : std::span<const Process>()) {
     const EndingKind kind = process.ending.kind;
     const bool killed = kind == EndingKind::signaled && process.ending.signal != SIGPIPE;
     if (kind != EndingKind::oom_killed && !killed) continue;
@@ -53,22 +73,80 @@ std::vector<Mark> marks_of(const Report& report) {
   return marks;
 }
 
+struct ContainerBand {
+  std::string label;
+  int style = 0;
+  std::vector<Point> points;
+};
+
+// A point holds from the one before it, so each is a step up there and a step down at its own time.
+std::vector<Point> sum_of_containers(std::span<const Container* const> containers) {
+  std::map<double, Bytes> steps;
+  for (const Container* container : containers) {
+    double since = container->start_seconds;
+    for (const Point& point : curve_of(*container)) {
+      steps[std::exchange(since, point.seconds)] += point.bytes;
+      steps[point.seconds] -= point.bytes;
+    }
+  }
+  std::vector<Point> points;
+  Bytes level = 0;
+  for (const auto& [seconds, step] : steps) points.push_back({seconds, std::exchange(level, level + step)});
+  return points;
+}
+
+// The largest have a band each, above one for the rest.
+std::vector<ContainerBand> container_bands(const std::vector<Container>& all) {
+  std::vector<const Container*> containers;
+  for (const Container& container : all) {
+    if (container.peak_bytes > 0) containers.push_back(&container);
+  }
+  std::ranges::stable_sort(containers, std::greater(), &Container::peak_bytes);
+  const std::size_t named = std::min(containers.size(), kContainersCharted);
+  std::vector<ContainerBand> bands;
+  if (named < containers.size())
+    bands.push_back({"the others", 0, sum_of_containers(std::span(containers).subspan(named))});
+  for (std::size_t rank = named; rank-- > 0;) {
+    const Container& container = *containers[rank];
+    bands.push_back({printable(shorten(container_name(container.id, container.name), 40)),
+                     kFirstContainerStyle + static_cast<int>(rank), curve_of(container)});
+  }
+  return bands;
+}
+
 }  // namespace
 
+std::vector<Point> curve_of(const Container& container) {
+  std::vector<Point> points{{container.start_seconds}};
+  points.insert(points.end(), container.timeline.begin(), container.timeline.end());
+  const double end = container.start_seconds + container.seconds;
+  if (points.size() == 1 || points.back().seconds < end) points.push_back({end, container.end_bytes});
+  Bytes& highest = std::ranges::max_element(points.begin() + 1, points.end(), {}, &Point::bytes)->bytes;
+  highest = std::max(highest, container.peak_bytes);
+  return points;
+}
+
 Timeline timeline_of(const Report& report) {
-  Timeline timeline{.origin = report.run.started_at,
-                    .marks = marks_of(report),
-                    .groups = {printable(shorten(report.run.command, 60))},
-                    .bars = bars_of(report)};
+  Timeline timeline{.origin = report.run.started_at, .marks = marks_of(report), .bars = bars_of(report)};
   timeline.lanes = assign_lanes(timeline.bars);
-  Series memory{.label = "the run", .style = 1};
-  Series handles{.label = "the run", .style = 2};
-  for (const Point& point : report.timeline) {
-    timeline.micros.push_back(to_micros(point.seconds));
-    memory.values.push_back(point.bytes);
-    handles.values.push_back(point.handles);
+  for (std::size_t index = 0; index < report.run.shards.size(); ++index)
+    timeline.groups.push_back(shard_label(report.run.shards[index], index));
+  if (timeline.groups.empty()) timeline.groups = {printable(shorten(report.run.command, 60))};
+
+  const std::vector<ContainerBand> bands = container_bands(report.containers);
+  std::vector<const std::vector<Point>*> curves{&report.timeline};
+  for (const ContainerBand& band : bands) curves.push_back(&band.points);
+  timeline.micros = moments_of(curves);
+  const auto series = [&](const std::vector<Point>& points, std::int64_t Point::*figure, int style) {
+    return Series{.style = style, .values = resampled(points, figure, timeline.micros)};
+  };
+  timeline.charts = {{"Memory", Measure::bytes, {series(report.timeline, &Point::bytes, 1)}},
+                     {"Handles", Measure::count, {series(report.timeline, &Point::handles, 2)}}};
+  if (!bands.empty()) timeline.charts.push_back({"Containers", Measure::bytes});
+  for (const ContainerBand& band : bands) {
+    timeline.charts.back().series.push_back(series(band.points, &Point::bytes, band.style));
+    timeline.charts.back().series.back().label = band.label;
   }
-  timeline.charts = {{"Memory", Measure::bytes, {memory}}, {"Handles", Measure::count, {handles}}};
   return timeline;
 }
 

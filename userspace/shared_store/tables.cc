@@ -145,7 +145,7 @@ std::string incident_row(const IncidentRecord& record) {
   const Party culprit = incident.culprits.empty() ? Party() : incident.culprits.front();
   Json row{{"incident_id", incident.id},
            {"started_at", sql_timestamp(incident.started_at)},
-           {"seconds", incident.ended_at ? Json(*incident.ended_at - incident.started_at) : Json()},
+           {"seconds", incident.over_at() ? Json(*incident.over_at() - incident.started_at) : Json()},
            {"host", incident.host},
            {"kind", incident.kind},
            {"memory_scope", incident.scope},

@@ -6,7 +6,6 @@
 #include "codec/json.h"
 #include "codec/report.h"
 #include "render/formats.h"
-#include "render/history.h"
 #include "store/history.h"
 #include "store/leftovers.h"
 #include "store/runs.h"
@@ -39,11 +38,8 @@ Result<std::string> answer_history(Database& database, const Viewer& viewer, con
   const Format format = arguments.value("format", Format::json);
   return load_history(database, viewer, arguments.at("test"), arguments.value("filter", RunFilter{}),
                       arguments.at("limit"))
-      .map([&](const TestHistory& history) {
-        if (format == Format::json) return history_json(history.test, history.entries);
-        const Document document = describe_history(history.test, history.entries);
-        return format == Format::markdown ? as_markdown(document) : as_text(document);
-      });
+      .and_then(
+          [&](const TestHistory& history) { return render_history(history.test, history.entries, format); });
 }
 
 constexpr std::array kQueries{

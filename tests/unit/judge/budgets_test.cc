@@ -22,7 +22,7 @@ TEST_CASE("a budget blames the tests that it covers and that go over, worst firs
   REQUIRE(findings.size() == 2);
   CHECK(findings[0].tests == std::vector<std::string>{"unit/b"});
   CHECK(findings[0].bytes == 300 * kMiB);
-  CHECK(findings[0].what == "peak memory over the budget of 100 MiB for unit/*");
+  CHECK(findings[0].what == "peak rise over the budget of 100 MiB for unit/*");
   CHECK(findings[1].tests == std::vector<std::string>{"unit/b", "unit/a"});
   CHECK(findings[1].severity == Severity::leak);
   CHECK(against_budget({.test = "unit/*", .peak_bytes = 300 * kMiB, .handles_left = 2}).empty());

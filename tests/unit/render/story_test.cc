@@ -2,6 +2,7 @@
 
 #include "model/text.h"
 #include "render/document/document.h"
+#include "render/incident_figures.h"
 #include "render/incident_story.h"
 
 namespace leakwatch {
@@ -55,6 +56,48 @@ TEST_CASE("the story says what is not known") {
   culprits.clear();
   CHECK(contains(sentence(record, 1), "No test or process stands out"));
   CHECK_FALSE(contains(sentence(record, 0), "bystander"));
+}
+
+TEST_CASE("each kill has its own time") {
+  IncidentRecord record = oom_incident();
+  auto& victims = record.incident.victims;
+  victims.insert(victims.begin(), {.pid = 5, .program = "/bin/python", .killed_at = kNoon + 61});
+  CHECK(sentence(with_agreeing_figures(record), 0) ==
+        "At 12:00:00 UTC ci-7 ran out of memory, and earlyoom killed postgres (pid 9), a bystander, then "
+        "python (pid 5), by the kernel, at 12:01:01.");
+  victims.insert(victims.end(), 2, {.pid = 6, .killed_at = kNoon + 5});
+  CHECK(sentence(with_agreeing_figures(record), 0).ends_with("then 3 more processes, the last at 12:01:01."));
+}
+
+TEST_CASE("an incident that is still open is over once its memory has stayed away") {
+  IncidentRecord record = oom_incident();
+  record.incident.ended_at.reset();
+  record.holders = {{HolderKind::run, "pytest", "r"}};
+  record.timeline = {{.time = kNoon - 1, .shares = {{0, 6 * kGiB}}},
+                     {.time = kNoon + 2, .shares = {{0, kGiB}}}};
+  CHECK(sentence(record, 2).ends_with("it was over after 42 s."));
+  record.timeline.push_back({.time = kNoon + 9, .shares = {{0, 5 * kGiB}}});
+  CHECK(sentence(record, 2).ends_with("it was not over when this was written."));
+  record.incident.calm_at = kNoon + 1;
+  CHECK(sentence(record, 2).ends_with("it was over after 41 s."));
+}
+
+TEST_CASE("a culprit has its test's exact rise, which the timeline reaches without outgrowing the host") {
+  IncidentRecord record = oom_incident();
+  record.holders = {{HolderKind::run, "pytest", "r"}, {.label = "kernel"}};
+  record.tests = {{"r", "test_retry", 5, kNoon - 50, 50, false, 7 * kGiB}};
+  record.timeline = {{.time = kNoon - 1, .available_bytes = kGiB, .shares = {{0, 4 * kGiB}, {1, 3 * kGiB}}}};
+  SUBCASE("where the two measure one thing") {
+    const IncidentRecord agreed = with_agreeing_figures(record);
+    const HostPoint& point = agreed.timeline.at(0);
+    CHECK((agreed.incident.culprits[0].bytes == 7 * kGiB && point.shares[0].bytes == 7 * kGiB));
+    CHECK((bytes_in_use(agreed.incident, point) == 9 * kGiB && point.swap_used_bytes == kGiB));
+  }
+  SUBCASE("but not where its container is to blame") {
+    record.incident.culprits[0].container = "db";
+    const IncidentRecord agreed = with_agreeing_figures(record);
+    CHECK((agreed.incident.culprits[0].bytes == 6 * kGiB && agreed.timeline[0].shares[0].bytes == 4 * kGiB));
+  }
 }
 
 TEST_CASE("a host that went down did so at its last record") {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -15,10 +16,23 @@ namespace leakwatch {
 // Marks what a user or a test wrote, inside any text of a document. It is shown as code.
 std::string literal(std::string_view text, std::size_t limit = 200);
 
+// Which test a name means. The run and the process tell apart those of one name, where they are known.
+struct TestReference {
+  std::string name;
+  std::string run;
+  int pid = 0;
+};
+
+// Literals that a page makes links of. Elsewhere they are like any other.
+std::string test_literal(const TestReference& test, std::size_t limit = 200);
+std::string linked_literal(std::string_view text, std::string_view url, std::size_t limit = 200);
+
 // A text, cut at its literals. Both kinds are printable.
 struct TextPiece {
   std::string text;
   bool is_literal = false;
+  std::string url;
+  std::optional<TestReference> test;
 };
 std::vector<TextPiece> pieces_of(std::string_view text);
 
@@ -36,6 +50,7 @@ struct Badge {
 
 struct Heading {
   std::string text;
+  std::string short_text;  // for a list of contents, and in an address; empty where `text` will do
 };
 
 // Opens one of a section's items, such as a finding.
@@ -55,6 +70,7 @@ struct Bullets {
 struct Cell {
   std::string text;
   std::optional<double> number;  // sorts the column, and aligns it to the right
+  std::optional<std::pair<std::int64_t, std::int64_t>> change;  // before and after, which a page draws
 };
 Cell size_cell(Bytes bytes);
 Cell count_cell(std::int64_t count);
@@ -89,7 +105,7 @@ struct Document {
 
   // Each adds nothing where there is nothing to show.
   void add_fact(std::string label, std::string text);
-  void add_table(std::string heading, const Table& table);
+  void add_table(std::string heading, const Table& table, std::string short_heading = {});
   void add_bullets(std::string heading, std::vector<std::string> items);
 };
 

@@ -1,6 +1,7 @@
+import { roundStep } from "./axis.js";
 import { element, firstIndex, themeColor } from "./dom.js";
 import { formatMeasure } from "./format.js";
-import { AXIS_HEIGHT, linkedGraph } from "./graph.js";
+import { Plot } from "./plot.js";
 
 /** @import { View } from "./view.js" */
 
@@ -16,153 +17,199 @@ const HATCHES = [
 ];
 
 /** @param {number} style */
-export function hatchTile(style) {
+function hatchTile(style) {
   const tile = element("canvas", { width: "8", height: "8" });
   const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
-  pen.fillStyle = themeColor("paper");
-  pen.fillRect(0, 0, 8, 8);
   pen.fillStyle = pen.strokeStyle = themeColor(`series-${style}`);
-  pen.globalAlpha = 0.28;
+  pen.globalAlpha = 0.22;
   pen.fillRect(0, 0, 8, 8);
-  pen.globalAlpha = 0.6;
+  pen.globalAlpha = 0.4;
   pen.stroke(new Path2D(HATCHES[style]));
   return tile;
 }
 
 /**
- * @param {number} ceiling
- * @param {Measure} measure
- * @param {number} most how many there is room for
+ * @param {number[]} values
+ * @param {number} first
+ * @param {number} last
  */
-function roundTicks(ceiling, measure, most) {
-  const least = Math.max(1, ceiling / most);
-  const decade = 10 ** Math.floor(Math.log10(least));
-  const decimalStep = [1, 2, 5, 10].map((n) => n * decade).find((step) => step >= least) ?? decade;
-  const step = measure === "bytes" ? 2 ** Math.ceil(Math.log2(least)) : decimalStep;
-  return Array.from({ length: Math.floor(ceiling / step) }, (_, i) => ({
-    v: (i + 1) * step,
-    label: formatMeasure((i + 1) * step, measure),
-  }));
+function extremesOf(values, first, last) {
+  let [lowest, highest] = [values[first], values[first]];
+  for (let i = first; i <= last; i++) {
+    lowest = Math.min(lowest, values[i]);
+    highest = Math.max(highest, values[i]);
+  }
+  return { lowest, highest };
 }
 
-/** One measure over time, as stacked bands under a legend that reads out the cursor. */
+/** One measure along the axis, as bands under a legend that reads out the cursor. */
 export class AreaChart {
-  /**
-   * @param {HTMLElement} parent
-   * @param {Chart} chart
-   * @param {PageData} data
-   * @param {View} view
-   */
-  constructor(parent, chart, data, view) {
-    this.chart = chart;
-    this.data = data;
-    this.view = view;
-    this.topDown = chart.series.toReversed();
-    this.totals = data.times.map((_, i) => chart.series.reduce((sum, series) => sum + series.values[i], 0));
-    this.swatches = this.topDown.map(() => element("span", { class: "swatch" }));
-    this.readings = this.topDown.map(() => element("b"));
-    this.summary = element("span", { class: "summary" });
+  #floor = 0;
+  #ceiling = 1;
 
-    const isFirst = chart === data.charts[0];
-    const box = element("div", { class: "plot", role: "img", "aria-label": `${chart.title} over time` });
-    box.style.height = `${isFirst ? 210 + AXIS_HEIGHT : 58}px`;
-    parent.append(element("figure", {}, this.#legend(), box));
-    this.graph = linkedGraph(box, view, {
-      rows: data.times.map((time, i) => [time, ...this.topDown.map((series) => series.values[i])]),
-      origin: data.origin,
-      labelsTime: isFirst,
-      ceiling: () => this.#ceiling(),
-      valueTicks: (ceiling) => roundTicks(ceiling, chart.measure, isFirst ? 6 : 2.8),
-      draw: (event) => this.#draw(event),
+  /**
+   * @param {Chart} chart
+   * @param {Curves} curves
+   * @param {View} view
+   * @param {number} height
+   * @param {boolean} hasAxis
+   */
+  constructor(chart, { times, inSteps }, view, height, hasAxis) {
+    this.chart = chart;
+    this.times = times;
+    this.inSteps = inSteps;
+    this.view = view;
+    this.plot = new Plot(view, `A chart of ${chart.title.toLowerCase()}`, height, hasAxis);
+    let sums = times.map(() => 0);
+    this.bands = chart.series.map((series) => {
+      const below = chart.overlaid ? null : sums;
+      sums = series.values.map((value, i) => (chart.overlaid ? Math.max(value, sums[i]) : value + sums[i]));
+      const [swatch, reading] = [element("span", { class: "swatch" }), element("b")];
+      return { series, below, top: chart.overlaid ? series.values : sums, swatch, reading };
     });
+    this.totals = sums;
+    this.summary = element("span", { class: "summary" });
+    this.dot = element("div", { class: "dot", hidden: "" });
+    const area = element("div", { class: "area" }, this.plot.canvas, this.dot);
+    this.figure = element("figure", {}, this.#legend(), area);
   }
 
-  /** @param {number | null} time where the cursor is, if anywhere */
+  /**
+   * The sample that is drawn at a moment. A step holds backwards, since it is the highest figure since the
+   * sample before. On a line it is the nearest.
+   * @param {number} time
+   */
+  sampleAt(time) {
+    const { times } = this;
+    const next = firstIndex(times.length - 1, (i) => times[i] >= time);
+    return !this.inSteps && next > 0 && time - times[next - 1] < times[next] - time ? next - 1 : next;
+  }
+
+  /**
+   * Shows the values at the cursor, or without one the highest in view. Returns them as words.
+   * @param {number | null} time
+   */
   read(time) {
-    const { times } = this.data;
-    const at = time === null ? times.length : firstIndex(times.length, (i) => times[i] >= time);
-    const format = (/** @type {number} */ value) => formatMeasure(value, this.chart.measure);
-    const known = at < times.length;
-    this.summary.textContent = known ? format(this.totals[at]) : `peak ${format(this.#peak())}`;
-    this.topDown.forEach(({ values }, i) => (this.readings[i].textContent = known ? format(values[at]) : ""));
-    return `${this.chart.title} ${this.summary.textContent}`;
+    const { chart, view } = this;
+    const [first, last] = [this.sampleAt(time ?? view.from), this.sampleAt(time ?? view.to)];
+    const reading = (/** @type {number[]} */ values) =>
+      (time === null ? `${chart.highest} ` : "") +
+      formatMeasure(extremesOf(values, first, last).highest, chart.measure);
+    this.summary.textContent = chart.overlaid ? "" : reading(this.totals);
+    const several = this.bands.length > 1;
+    for (const band of this.bands) band.reading.textContent = several ? reading(band.series.values) : "";
+    this.dot.hidden = time === null;
+    if (time !== null)
+      this.dot.style.translate = `${this.plot.xOf(time)}px ${this.#yOf(this.totals[first])}px`;
+    const parts = several ? this.bands.map((band) => `${band.series.label} ${band.reading.textContent}`) : [];
+    return [`${chart.title} ${this.summary.textContent}`, ...parts].join(", ");
+  }
+
+  /** @param {number} width */
+  draw(width) {
+    const { chart, plot, times, view } = this;
+    const first = Math.max(0, this.sampleAt(view.from) - 1);
+    const last = Math.min(times.length - 1, this.sampleAt(view.to) + 1);
+    this.#fitValues();
+    plot.clear(width);
+    this.#drawValueAxis();
+    plot.inside(() => {
+      const outlines = this.bands.map((band) => {
+        const tile = hatchTile(band.series.style);
+        const top = this.#outline(band.top, first, last);
+        const bottom = this.#outline(band.below ?? times.map(() => 0), first, last);
+        plot.pen.fillStyle = plot.pen.createPattern(tile, "repeat") ?? "";
+        plot.pen.fill(pathThrough([...top, ...bottom.reverse()]));
+        band.swatch.replaceChildren(tile);
+        return top;
+      });
+      // Where a band is empty, the edge of the one below it shows.
+      const edges = this.bands.map((band, i) => ({ band, outline: outlines[i] }));
+      for (const { band, outline } of chart.overlaid ? edges : edges.reverse()) {
+        plot.pen.strokeStyle = band.swatch.style.borderColor = themeColor(`series-${band.series.style}`);
+        plot.pen.lineWidth = 1.5;
+        plot.pen.lineJoin = "round";
+        plot.pen.stroke(pathThrough(outline));
+      }
+      if (chart.level !== null) this.#drawLevel(chart.level);
+    });
   }
 
   #legend() {
-    const entries = this.topDown.map(({ label }, i) =>
-      element("span", { class: "entry" }, this.swatches[i], label, this.readings[i]),
-    );
-    const needed = entries.length > 1 || this.topDown[0].style === 0 || this.data.origin !== null;
-    return element(
-      "figcaption",
-      {},
-      element("strong", {}, this.chart.title),
-      this.summary,
-      ...(needed ? entries : []),
-    );
+    const entries = this.bands
+      .filter(({ series }) => series.label !== "")
+      .map(({ series, swatch, reading }) =>
+        element("span", { class: "entry" }, swatch, element("span", {}, series.label), reading),
+      );
+    const inOrder = this.chart.overlaid ? entries : entries.reverse();
+    return element("figcaption", {}, element("strong", {}, this.chart.title), this.summary, ...inOrder);
   }
 
-  #peak() {
-    const { times } = this.data;
-    const first = firstIndex(times.length, (i) => times[i] >= this.view.from);
-    const last = firstIndex(times.length, (i) => times[i] >= this.view.to);
-    return this.totals.slice(first, last + 1).reduce((a, b) => Math.max(a, b), 0);
+  // The level is drawn only where it would not flatten the curve.
+  #fitValues() {
+    const { chart, view } = this;
+    const { lowest, highest } = extremesOf(this.totals, this.sampleAt(view.from), this.sampleAt(view.to));
+    const level = chart.level !== null && highest > chart.level / 3 ? chart.level : 0;
+    this.#floor = 1.12 * Math.min(0, lowest);
+    this.#ceiling = 1.12 * Math.max(highest, level, chart.measure === "bytes" ? 2 ** 20 : 4);
   }
 
-  // The capacity is drawn only where it would not flatten the curve.
-  #ceiling() {
-    const peak = this.#peak();
-    const capacity = this.chart.capacity ?? 0;
-    const least = this.chart.measure === "bytes" ? 2 ** 20 : 4;
-    return 1.12 * Math.max(peak, peak > capacity / 3 ? capacity : 0, least);
+  /** @param {number} value */
+  #yOf(value) {
+    return ((this.#ceiling - value) / (this.#ceiling - this.#floor)) * (this.plot.height - 1);
   }
 
-  /** @param {PlotEvent} event */
-  #draw({ drawingContext: pen, allSeriesPoints, plotArea, dygraph }) {
-    const floor = plotArea.y + plotArea.h;
-    // A run's point is the highest since the point before, so it holds backwards.
-    const inSteps = this.data.origin === null;
-    allSeriesPoints.forEach((points, i) => {
-      if (points.length === 0) return;
-      const edge = new Path2D();
-      const left = inSteps ? plotArea.x : points[0].canvasx;
-      let x = left;
-      for (const point of points) {
-        if (inSteps) edge.lineTo(x, point.canvasy);
-        edge.lineTo((x = point.canvasx), point.canvasy);
-      }
-      const band = new Path2D(edge);
-      band.lineTo(x, floor);
-      band.lineTo(left, floor);
-      const tile = hatchTile(this.topDown[i].style);
-      pen.fillStyle = pen.createPattern(tile, "repeat") ?? "";
-      pen.fill(band);
-      pen.strokeStyle = this.swatches[i].style.borderColor = themeColor(`series-${this.topDown[i].style}`);
-      pen.lineWidth = 1.5;
-      pen.lineJoin = "round";
-      pen.stroke(edge);
-      this.swatches[i].replaceChildren(tile);
-    });
-    if (this.chart.capacity) this.#drawCapacity(pen, plotArea, dygraph.toDomYCoord(this.chart.capacity));
+  #drawValueAxis() {
+    const { chart, plot } = this;
+    const least = ((this.#ceiling - this.#floor) / plot.height) * (plot.height < 100 ? 18 : 28);
+    const step = chart.measure === "bytes" ? 2 ** Math.ceil(Math.log2(least)) : roundStep(least);
+    for (let value = Math.ceil(this.#floor / step) * step; value <= this.#ceiling; value += step) {
+      plot.rule(this.#yOf(value), value === 0 ? "rule" : "grid");
+      const label = formatMeasure(value, chart.measure).replace(/[\d.]+(?= )/, (text) =>
+        String(Number(text)),
+      );
+      if (value !== 0) plot.labelInGutter(label, this.#yOf(value));
+    }
   }
 
   /**
-   * @param {CanvasRenderingContext2D} pen
-   * @param {PlotEvent["plotArea"]} area
-   * @param {number} y
+   * The corners of a curve. Of the samples in one pixel, only the extremes and the last are kept.
+   * @param {number[]} values
+   * @param {number} first
+   * @param {number} last
    */
-  #drawCapacity(pen, area, y) {
-    if (y < area.y) return;
-    pen.strokeStyle = pen.fillStyle = themeColor("ink");
-    pen.lineWidth = 1;
-    pen.setLineDash([6, 4]);
-    pen.stroke(new Path2D(`M${area.x} ${Math.round(y) + 0.5}h${area.w}`));
-    pen.setLineDash([]);
-    pen.font = "11px system-ui, sans-serif";
-    pen.fillText(
-      `${this.chart.capacityLabel}: ${formatMeasure(this.chart.capacity ?? 0, "bytes")}`,
-      area.x + 6,
-      y + 14,
-    );
+  #outline(values, first, last) {
+    const { plot, times } = this;
+    const xOf = (/** @type {number} */ i) => Math.min(1e6, Math.max(-1e6, plot.xOf(times[i])));
+    /** @type {number[][]} */
+    const corners = [];
+    let before = first > 0 ? xOf(first - 1) : plot.xOf(this.view.first);
+    for (let start = first, end = first; start <= last; start = ++end) {
+      while (end < last && xOf(end + 1) - xOf(start) < 1) end++;
+      const { lowest, highest } = extremesOf(values, start, end);
+      if (this.inSteps) corners.push([before, this.#yOf(values[start])]);
+      corners.push([xOf(start), this.#yOf(values[start])]);
+      before = xOf(end);
+      if (end > start) corners.push(...[highest, lowest, values[end]].map((y) => [before, this.#yOf(y)]));
+    }
+    return corners;
   }
+
+  /** @param {number} level */
+  #drawLevel(level) {
+    const { chart, plot } = this;
+    const y = this.#yOf(level);
+    if (y < 0) return;
+    plot.rule(y, "ink", [6, 4]);
+    plot.pen.fillStyle = themeColor("ink");
+    const text = `${chart.levelLabel} ${formatMeasure(level, chart.measure)}`;
+    plot.pen.fillText(text, plot.left + 6, y > 16 ? y - 8 : y + 10);
+  }
+}
+
+/** @param {number[][]} corners */
+function pathThrough(corners) {
+  const path = new Path2D();
+  for (const [x, y] of corners) path.lineTo(x, y);
+  return path;
 }

@@ -23,6 +23,26 @@ export function button(label, action, attributes = {}) {
   return node;
 }
 
+/**
+ * @param {ParentNode} parent
+ * @param {string} selector
+ */
+export function selectAll(parent, selector) {
+  return /** @type {HTMLElement[]} */ ([...parent.querySelectorAll(selector)]);
+}
+
+/**
+ * A copy that takes no id from its original.
+ * @template {HTMLElement} Kind
+ * @param {Kind} node
+ */
+export function copyOf(node) {
+  const copy = /** @type {Kind} */ (node.cloneNode(true));
+  copy.removeAttribute("id");
+  copy.hidden = false;
+  return copy;
+}
+
 /** @param {string} name */
 export function themeColor(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -41,4 +61,13 @@ export function firstIndex(length, reached) {
     else low = middle + 1;
   }
   return low;
+}
+
+/**
+ * @param {number} value
+ * @param {number} least
+ * @param {number} most
+ */
+export function clamp(value, least, most) {
+  return Math.max(least, Math.min(value, most));
 }

@@ -1,4 +1,17 @@
+// Sizes, counts and durations are spelled as model/units.cc spells them, so that a figure reads the same
+// in the story and on a chart.
+
 export const SECOND = 1e6;
+
+const DECIMALS = [0, 1, 2].map(
+  (digits) =>
+    new Intl.NumberFormat("en-US", {
+      minimumFractionDigits: digits,
+      maximumFractionDigits: digits,
+      roundingMode: "halfEven",
+      useGrouping: false,
+    }),
+);
 
 /** @param {number} bytes */
 export function formatSize(bytes) {
@@ -6,7 +19,7 @@ export function formatSize(bytes) {
   let power = 0;
   for (; Math.abs(bytes) >= 1023.5 && power + 1 < units.length; power++) bytes /= 1024;
   const decimals = (power >= 3 ? 1 : 0) + (power >= 2 && Math.abs(bytes) < 9.95 ? 1 : 0);
-  return `${Number(bytes.toFixed(decimals))} ${units[power]}`;
+  return `${DECIMALS[decimals].format(bytes)} ${units[power]}`;
 }
 
 /** @param {number} count */
@@ -25,22 +38,10 @@ export function formatMeasure(value, measure) {
 
 /** @param {number} micros */
 export function formatLength(micros) {
+  const seconds = micros / SECOND;
   if (micros < 1000) return `${micros} µs`;
-  if (micros < SECOND) return `${Math.round(micros / 1000)} ms`;
-  if (micros < 120 * SECOND) return `${(micros / SECOND).toFixed(1)} s`;
-  return `${Math.round(micros / 60 / SECOND)} min`;
-}
-
-/**
- * A moment, in UTC where there is an origin and else from the start, fine enough to tell `step` apart.
- * @param {number} micros
- * @param {number | null} origin
- * @param {number} step
- */
-export function formatMoment(micros, origin, step) {
-  const decimals = Math.min(3, Math.max(0, Math.ceil(-Math.log10(step / SECOND))));
-  if (origin === null && micros < 60 * SECOND) return `${(micros / SECOND).toFixed(decimals)} s`;
-  const clock = new Date(Math.round((origin ?? 0) * 1000 + micros / 1000)).toISOString();
-  const text = clock.slice(11, decimals > 0 ? 20 + decimals : 19);
-  return origin === null ? text.replace(/^00:0?/, "") : text;
+  if (seconds < 0.9995) return `${DECIMALS[0].format(micros / 1000)} ms`;
+  if (seconds < 120) return `${DECIMALS[seconds < 9.95 ? 1 : 0].format(seconds)} s`;
+  if (seconds < 7200) return `${DECIMALS[0].format(seconds / 60)} min`;
+  return `${DECIMALS[0].format(seconds / 3600)} h`;
 }

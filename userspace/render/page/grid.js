@@ -1,9 +1,8 @@
-import { button, element } from "./dom.js";
-import { formatCount } from "./format.js";
+import { address } from "./address.js";
+import { button, copyOf, element } from "./dom.js";
+import { Listing } from "./listing.js";
 
 const FIRST_ROWS = 25;
-const MORE_ROWS = 200;
-const ROWS_WORTH_SEARCHING = 8;
 
 /**
  * @typedef {object} Column
@@ -13,115 +12,121 @@ const ROWS_WORTH_SEARCHING = 8;
  * @property {(row: number) => (Node | string)[]} show
  */
 
-/** A table that sorts and searches. Only the rows in sight exist, so it may have any number. */
-export class Grid {
-  #limit = FIRST_ROWS;
-  /** @type {((row: number) => boolean) | null} */
-  #wanted = null;
-  /** @type {string[] | undefined} */
-  #texts;
-  /** @type {(wanted: ((row: number) => boolean) | null) => void} */
-  onSearch = () => {};
+/** @param {string} title */
+export function slugOf(title) {
+  return title.toLowerCase().replaceAll(/[^a-z0-9]+/g, "-");
+}
 
+/**
+ * A table that sorts and searches. Only the rows in sight exist, so it may have any number. The address has
+ * its order as `KEY.sort=column`, or `-column` for the highest first.
+ */
+export class Grid {
   /**
    * @param {HTMLElement} heading the grid goes under it
+   * @param {string} key
    * @param {Column[]} columns
-   * @param {number[]} order the rows, as they are first listed
+   * @param {number[]} rows as they are first listed
+   * @param {{signal?: AbortSignal, first?: number, isCurrent?: (row: number) => boolean}} options
    */
-  constructor(heading, columns, order) {
+  constructor(heading, key, columns, rows, { signal, first = FIRST_ROWS, isCurrent = () => false } = {}) {
+    this.sortKey = `${key}.sort`;
     this.columns = columns;
-    this.order = order;
-    this.body = element("tbody");
-    this.status = element("span", { role: "status" });
-    this.more = button("Show more", () => this.#render((this.#limit += MORE_ROWS)));
-    this.headers = columns.map((column, index) =>
+    this.rows = rows;
+    this.isCurrent = isCurrent;
+    this.headers = columns.map((column) =>
       element(
         "th",
         { scope: "col", class: column.numeric ? "number" : "" },
-        button(column.title, () => this.#sort(index)),
+        button(column.title, () => this.#chooseOrder(column)),
       ),
     );
-    const table = element("table", {}, element("thead", {}, element("tr", {}, ...this.headers)), this.body);
-    const bar = element("div", { class: "bar" });
-    heading.replaceWith(
-      bar,
-      element("div", { class: "scroller" }, table),
-      element("p", { class: "hint" }, this.status, this.more),
+    const body = element("tbody");
+    const table = element("table", {}, element("thead", {}, element("tr", {}, ...this.headers)), body);
+    const textual = columns.filter((column) => !column.numeric);
+    this.listing = new Listing(heading, element("div", { class: "scroller" }, table), key, rows, {
+      first,
+      signal,
+      textOf: (row) => textual.map((column) => column.key(row)).join(" "),
+      show: (shown) => body.replaceChildren(...shown.map((row) => this.#rowNode(row))),
+    });
+    address.watch([this.sortKey], () => this.#sort(), signal);
+  }
+
+  /** @param {number} row */
+  #rowNode(row) {
+    const cells = this.columns.map(({ show, numeric, title }) =>
+      element("td", { class: numeric ? "number" : "", "data-title": title }, ...show(row)),
     );
-    bar.append(heading);
-    if (order.length >= ROWS_WORTH_SEARCHING) {
-      const search = element("input", {
-        type: "search",
-        placeholder: "Search",
-        "aria-label": `Search ${heading.textContent}`,
-      });
-      search.addEventListener("input", () => this.#search(search.value));
-      bar.append(search);
-    }
-    this.#render(FIRST_ROWS);
+    return element("tr", this.isCurrent(row) ? { "aria-current": "true" } : {}, ...cells);
   }
 
-  /** @param {string} query every word of it must occur */
-  #search(query) {
-    const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-    const textual = this.columns.filter((column) => !column.numeric);
-    const texts = (this.#texts ??= this.order.map((_, row) =>
-      textual
-        .map(({ key }) => key(row))
-        .join(" ")
-        .toLowerCase(),
-    ));
-    const matches = texts.map((text) => words.every((word) => text.includes(word)));
-    this.#wanted = words.length > 0 ? (row) => matches[row] : null;
-    this.#render((this.#limit = FIRST_ROWS));
-    this.onSearch(this.#wanted);
+  /** @param {Column} column */
+  #chooseOrder({ title, numeric }) {
+    const orders = [slugOf(title), `-${slugOf(title)}`];
+    if (numeric) orders.reverse();
+    address.change({ [this.sortKey]: orders[address.get(this.sortKey) === orders[0] ? 1 : 0] });
   }
 
-  /** @param {number} index */
-  #sort(index) {
-    const { key, numeric } = this.columns[index];
-    const before = this.headers[index].getAttribute("aria-sort");
-    const descending = before ? before === "ascending" : numeric;
+  #sort() {
+    const order = address.get(this.sortKey) ?? "";
+    const sign = order.startsWith("-") ? -1 : 1;
+    const index = this.columns.findIndex(({ title }) => slugOf(title) === order.replace(/^-/, ""));
     for (const header of this.headers) header.removeAttribute("aria-sort");
-    this.headers[index].setAttribute("aria-sort", descending ? "descending" : "ascending");
-    const keys = this.order.map((_, row) => key(row));
-    this.order.sort(
-      (a, b) => (descending ? -1 : 1) * (Number(keys[a] > keys[b]) - Number(keys[a] < keys[b])),
-    );
-    this.#render(this.#limit);
-  }
-
-  /** @param {number} limit */
-  #render(limit) {
-    const matching = this.#wanted ? this.order.filter(this.#wanted) : this.order;
-    const cellsOf = (/** @type {number} */ row) =>
-      this.columns.map(({ show, numeric }) =>
-        element("td", numeric ? { class: "number" } : {}, ...show(row)),
-      );
-    this.body.replaceChildren(...matching.slice(0, limit).map((row) => element("tr", {}, ...cellsOf(row))));
-    const shown = `Showing ${formatCount(Math.min(limit, matching.length))} of ${formatCount(matching.length)}`;
-    this.more.hidden = matching.length <= limit;
-    this.status.textContent = this.#wanted ? `${shown} that match` : this.more.hidden ? "" : shown;
+    if (index < 0) return this.listing.reorder(this.rows);
+    this.headers[index].setAttribute("aria-sort", sign < 0 ? "descending" : "ascending");
+    const keyed = this.rows.map((row) => ({ row, key: this.columns[index].key(row) }));
+    keyed.sort((a, b) => (a.key === b.key ? 0 : a.key > b.key ? sign : -sign));
+    this.listing.reorder(keyed.map(({ row }) => row));
   }
 }
 
 /**
- * Turns a table that came with the page, under a heading, into a grid.
+ * The columns of a table that came with the page.
  * @param {HTMLTableElement} table
+ * @returns {Column[]}
  */
-export function adoptTable(table) {
+export function columnsOf(table) {
   const rows = [...table.tBodies[0].rows];
-  const columns = [...table.rows[0].cells].map((header, index) => {
+  return [...table.rows[0].cells].map((header, index) => {
     const numeric = header.classList.contains("number");
     const cell = (/** @type {number} */ row) => rows[row].cells[index];
-    return /** @type {Column} */ ({
+    return {
       title: header.textContent,
       numeric,
-      key: (row) => (numeric ? Number(cell(row).dataset.number ?? 0) : (cell(row).textContent ?? "")),
-      show: (row) => [...cell(row).cloneNode(true).childNodes],
-    });
+      key: (row) => (numeric ? Number(cell(row).dataset.number ?? 0) : cell(row).textContent),
+      show: (row) => [...copyOf(cell(row)).childNodes],
+    };
   });
-  const heading = /** @type {HTMLElement} */ (table.previousElementSibling);
-  table.remove();
-  return new Grid(heading, columns, [...rows.keys()]);
+}
+
+/**
+ * @param {string} title
+ * @param {(row: number) => number} key
+ * @param {(value: number) => string} format
+ * @returns {Column}
+ */
+export function numberColumn(title, key, format) {
+  const show = (/** @type {number} */ row) => [
+    element("span", key(row) === 0 ? { class: "zero" } : {}, format(key(row))),
+  ];
+  return { title, numeric: true, key, show };
+}
+
+/**
+ * @param {string} title
+ * @param {(row: number) => string} key
+ * @param {"code" | "span"} tag
+ * @returns {Column}
+ */
+export function textColumn(title, key, tag) {
+  return { title, key, show: (row) => (key(row) ? [element(tag, {}, key(row))] : []) };
+}
+
+/**
+ * @param {Column[]} columns
+ * @param {number[]} rows
+ */
+export function withoutEmptyColumns(columns, rows) {
+  return columns.filter(({ key }) => rows.some((row) => key(row)));
 }

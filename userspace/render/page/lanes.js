@@ -1,12 +1,14 @@
-import { element, firstIndex, themeColor } from "./dom.js";
+import { clamp, element, themeColor } from "./dom.js";
 import { formatCount } from "./format.js";
-import { AXIS_HEIGHT, linkedGraph } from "./graph.js";
+import { Plot } from "./plot.js";
 
+/** @import { Tests } from "./tests.js" */
 /** @import { View } from "./view.js" */
 
 const TALLEST_LANE = 22;
 const LANES_HEIGHT = 360;
 const GROUP_TITLE_HEIGHT = 20;
+const MOST_GROUP_TITLES = 16;
 const GLYPH_WIDTH = 6.7;
 
 /**
@@ -14,6 +16,7 @@ const GLYPH_WIDTH = 6.7;
  * @param {number} room in characters
  */
 function labelThatFits(name, room) {
+  if (room < 6) return "";
   if (name.length <= room) return name;
   const own = name.split("::").at(-1) ?? name;
   if (own.length <= room) return own;
@@ -22,150 +25,133 @@ function labelThatFits(name, room) {
 
 /** The tests as bars, in a lane for each worker. */
 export class Lanes {
-  /** @type {((test: number) => boolean) | null} */
-  #wanted = null;
+  /** @type {((test: number) => boolean) | null} the tests that a search brings forward */
+  wanted = null;
+  /** @type {number | null} */
+  chosen = null;
 
   /**
-   * @param {HTMLElement} parent
-   * @param {PageData} data
+   * @param {Tests} tests
    * @param {View} view
    */
-  constructor(parent, data, view) {
-    const { tests, lanes, groups } = data;
-    this.data = data;
+  constructor(tests, view) {
+    const { lanes, groups } = tests.data;
+    this.tests = tests;
     this.view = view;
     this.laneHeight = Math.min(TALLEST_LANE, LANES_HEIGHT / lanes.length);
-    this.titleHeight = groups.length > 1 && groups.length <= 12 ? GROUP_TITLE_HEIGHT : 0;
+    this.titleHeight = groups.length > 1 && groups.length <= MOST_GROUP_TITLES ? GROUP_TITLE_HEIGHT : 0;
     this.tops = lanes.map(({ group }, lane) => lane * this.laneHeight + (group + 1) * this.titleHeight);
-    /** @type {number[][]} */
-    this.byLane = lanes.map(() => []);
-    tests.lane.forEach((lane, test) => this.byLane[lane].push(test));
-    for (const lane of this.byLane) lane.sort((a, b) => tests.start[a] - tests.start[b]);
-
     const height = Math.ceil((this.tops.at(-1) ?? 0) + this.laneHeight) + 2;
-    this.box = element("div", { class: "plot lanes", role: "img", "aria-label": "Tests over time" });
-    this.box.style.height = `${height + AXIS_HEIGHT}px`;
-    const total = element("span", { class: "summary" }, formatCount(tests.name.length));
-    const blamed = element(
-      "span",
-      { class: "entry" },
-      element("span", { class: "swatch blamed" }, "●"),
-      "blamed",
-    );
+    this.plot = new Plot(view, "The tests over time", height, true);
+
+    const total = element("span", { class: "summary" }, formatCount(tests.count));
     const caption = element("figcaption", {}, element("strong", {}, "Tests"), total);
-    if (tests.blamed.includes(1)) caption.append(blamed);
-    parent.append(element("figure", {}, caption, this.box));
-    this.graph = linkedGraph(this.box, view, {
-      rows: [view.first, view.last].map((time) => [time, 0]),
-      origin: data.origin,
-      labelsTime: true,
-      ceiling: () => 1,
-      valueTicks: () => [],
-      draw: (event) => this.#draw(event),
-    });
-    if (this.laneHeight >= 12) this.box.append(...lanes.map(({ pid }, lane) => this.#label(pid, lane)));
+    const entry = (/** @type {string} */ word, /** @type {string} */ glyph) =>
+      element("span", { class: "entry" }, element("span", { class: `swatch ${word}` }, glyph), word);
+    if (tests.columns.blamed.includes(1)) caption.append(entry("blamed", "●"));
+    if (tests.harmed.size > 0) caption.append(entry("harmed", "○"));
+    this.figure = element("figure", { class: "lanes" }, caption, this.plot.canvas);
   }
 
-  /** @param {((test: number) => boolean) | null} wanted the tests to bring forward, or null for all */
-  highlight(wanted) {
-    this.#wanted = wanted;
-    this.graph.updateOptions({});
+  /** @param {number} clientY */
+  laneAt(clientY) {
+    const y = clientY - this.plot.canvas.getBoundingClientRect().top;
+    return this.tops.findIndex((top) => y >= top && y < top + this.laneHeight);
   }
 
   /**
-   * The tests that ran within `slack` of a moment: in the lane at `clientY` if there is one, else in all.
+   * The test at a moment in each lane, worst first. A narrow one counts from `slack` pixels away.
    * @param {number} time
    * @param {number} slack
-   * @param {number} clientY
+   * @param {number} onlyLane or -1
    */
-  testsAt(time, slack, clientY) {
-    const y = clientY - this.box.getBoundingClientRect().top;
-    const pointed = this.tops.findIndex((top) => y >= top && y < top + this.laneHeight);
-    const { blamed, peakKib } = this.data.tests;
-    const byInterest = (/** @type {number} */ a, /** @type {number} */ b) =>
-      blamed[b] - blamed[a] || peakKib[b] - peakKib[a];
-    return (pointed < 0 ? this.byLane : [this.byLane[pointed]])
-      .flatMap((lane) =>
-        this.#between(lane, time - slack, time + slack)
-          .sort(byInterest)
-          .slice(0, 1),
-      )
-      .sort(byInterest);
+  testsAt(time, slack, onlyLane) {
+    const { tests } = this;
+    const reach = (slack * this.view.width) / this.plot.width;
+    const isUnder = (/** @type {number} */ test) =>
+      tests.columns.start[test] <= time && time <= tests.end(test) && tests.columns.length[test] > 2 * reach;
+    return (onlyLane < 0 ? [...this.tops.keys()] : [onlyLane])
+      .flatMap((lane) => {
+        const near = tests.between(lane, time - reach, time + reach).sort(tests.worstFirst);
+        const isSliver =
+          near.length > 0 && tests.columns.blamed[near[0]] && tests.columns.length[near[0]] < reach;
+        return (isSliver ? null : near.find(isUnder)) ?? near.slice(0, 1);
+      })
+      .sort(tests.worstFirst);
   }
 
-  /**
-   * @param {number[]} lane
-   * @param {number} from
-   * @param {number} to
-   */
-  #between(lane, from, to) {
-    const { start, length } = this.data.tests;
-    return lane.slice(
-      firstIndex(lane.length, (i) => start[lane[i]] + length[lane[i]] >= from),
-      firstIndex(lane.length, (i) => start[lane[i]] > to),
-    );
-  }
-
-  /**
-   * @param {number | null} pid
-   * @param {number} lane
-   */
-  #label(pid, lane) {
-    const label = element("div", { class: "lane-label" }, pid === null ? "" : `pid ${pid}`);
-    label.style.top = `${this.tops[lane]}px`;
-    label.style.lineHeight = `${this.laneHeight}px`;
-    return label;
-  }
-
-  /** @param {PlotEvent} event */
-  #draw({ drawingContext: pen, plotArea }) {
-    const { tests, lanes, groups } = this.data;
-    const wanted = this.#wanted ?? (() => true);
-    pen.font = "11px ui-monospace, monospace";
-    pen.textBaseline = "middle";
-    this.byLane.forEach((lane, index) => {
-      const { group } = lanes[index];
-      if (this.titleHeight > 0 && group !== lanes[index - 1]?.group) {
-        pen.fillStyle = themeColor("muted");
-        pen.fillText(groups[group], plotArea.x + 4, this.tops[index] - this.titleHeight / 2 + 1);
+  /** @param {number} width */
+  draw(width) {
+    const { plot, tests, view, wanted } = this;
+    const { lanes, groups } = tests.data;
+    plot.clear(width);
+    lanes.forEach(({ group, pid }, lane) => {
+      const top = this.tops[lane];
+      if (pid !== null && this.laneHeight >= 12)
+        plot.labelInGutter(plot.left > 60 ? `pid ${pid}` : String(pid), top + this.laneHeight / 2 + 1);
+      plot.pen.font = "11px ui-monospace, monospace";
+      if (this.titleHeight > 0 && group !== lanes[lane - 1]?.group) {
+        plot.pen.fillStyle = themeColor("muted");
+        plot.pen.fillText(groups[group], plot.left + 4, top - this.titleHeight / 2 + 1);
       }
       // Later passes cover earlier ones, so a test that matters shows however short it was.
-      const visible = this.#between(lane, this.view.from, this.view.to);
-      const blamed = visible.filter((test) => tests.blamed[test] && wanted(test));
-      this.#drawBars(pen, plotArea, visible, "bar", "ink");
-      if (this.#wanted) this.#drawBars(pen, plotArea, visible.filter(wanted), "accent", "paper");
-      this.#drawBars(pen, plotArea, blamed, "bad", "paper");
+      const visible = tests.between(lane, view.from, view.to);
+      const forward = wanted ? visible.filter(wanted) : visible;
+      const passes = {
+        bar: visible,
+        accent: wanted ? forward : [],
+        warning: tests.harmed.size > 0 ? forward.filter((test) => tests.harmed.has(test)) : [],
+        bad: forward.filter((test) => tests.columns.blamed[test]),
+      };
+      for (const [fill, shown] of Object.entries(passes)) this.#drawBars(shown, top, fill);
     });
+    if (this.chosen !== null) this.#outline(this.chosen);
+  }
+
+  /** @param {number} time */
+  #xOf(time) {
+    const { plot } = this;
+    return Math.round(clamp(plot.xOf(time), plot.left, plot.left + plot.width));
   }
 
   /**
-   * @param {CanvasRenderingContext2D} pen
-   * @param {PlotEvent["plotArea"]} area
    * @param {number[]} shown tests of one lane, in order
+   * @param {number} top
    * @param {string} fill
-   * @param {string} ink
    */
-  #drawBars(pen, area, shown, fill, ink) {
+  #drawBars(shown, top, fill) {
     if (shown.length === 0) return;
-    const { start, length, name, lane, blamed } = this.data.tests;
-    const [fillColor, inkColor] = [themeColor(fill), themeColor(ink)];
-    const toX = (/** @type {number} */ time) =>
-      area.x + Math.round(Math.min(1, Math.max(0, (time - this.view.from) / this.view.width)) * area.w);
-    const inset = this.laneHeight < 8 ? 0 : fill === "bar" ? 3 : 1;
-    const top = this.tops[lane[shown[0]]];
+    const { tests, laneHeight } = this;
+    const { pen } = this.plot;
+    const { start, name, blamed } = tests.columns;
+    const isPlain = fill === "bar";
+    const [fillColor, inkColor] = [themeColor(fill), themeColor(isPlain ? "ink" : "paper")];
+    const inset = laneHeight < 8 ? 0 : isPlain ? 3 : 1;
     let covered = 0;
     for (const test of shown) {
-      const left = toX(start[test]);
-      const width = Math.max(toX(start[test] + length[test]) - left - 1, fill === "bar" ? 1 : 2);
+      const left = this.#xOf(start[test]);
+      const width = Math.max(this.#xOf(tests.end(test)) - left - 1, isPlain ? 1 : 2);
       if (left + width <= covered) continue;
       covered = left + width;
       pen.fillStyle = fillColor;
-      pen.fillRect(left, top + inset, width, Math.max(1, this.laneHeight - 2 * inset));
-      const room = Math.floor((width - 8) / GLYPH_WIDTH) - (blamed[test] ? 2 : 0);
-      const label = labelThatFits(name[test], room);
-      if (label === "" || this.laneHeight < 18) continue;
+      pen.fillRect(left, top + inset, width, Math.max(1, laneHeight - 2 * inset));
+      const glyph = blamed[test] ? "● " : tests.harmed.has(test) ? "○ " : "";
+      const label = labelThatFits(name[test], Math.floor((width - 8) / GLYPH_WIDTH) - glyph.length);
+      if (label === "" || laneHeight < 18) continue;
       pen.fillStyle = inkColor;
-      pen.fillText(blamed[test] ? `● ${label}` : label, left + 4, top + this.laneHeight / 2 + 1, width - 8);
+      pen.fillText(glyph + label, left + 4, top + laneHeight / 2 + 1, width - 8);
     }
+  }
+
+  /** @param {number} test */
+  #outline(test) {
+    const { plot, tests } = this;
+    const [start, end] = [tests.columns.start[test], tests.end(test)];
+    if (end < this.view.from || start > this.view.to) return;
+    const left = this.#xOf(start);
+    plot.pen.strokeStyle = themeColor("accent");
+    plot.pen.lineWidth = 2;
+    const top = this.tops[tests.columns.lane[test]];
+    plot.pen.strokeRect(left - 1, top + 1, this.#xOf(end) - left + 1, Math.max(2, this.laneHeight - 2));
   }
 }

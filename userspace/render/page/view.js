@@ -1,21 +1,27 @@
+import { address } from "./address.js";
+import { clamp } from "./dom.js";
 import { SECOND } from "./format.js";
 
-const NARROWEST_VIEW = 2000;
-
-/** The stretch of time that every chart shows. */
+/** The stretch of an axis that a timeline's plots show. The address has it as `KEY=from,to`, in seconds. */
 export class View {
-  /** @type {(() => void)[]} */
-  #listeners = [];
+  from = 0;
+  to = 0;
+  /** @type {() => void} */
+  onChange = () => {};
 
-  /** @param {PageData} data */
-  constructor({ times, tests, marks, openAt }) {
-    let last = Math.max(times.at(-1) ?? 0, marks.at(-1)?.time ?? 0, SECOND / 100);
-    tests.start.forEach((start, test) => (last = Math.max(last, start + tests.length[test])));
-    // A test may have begun long before the first point, and there is nothing to draw there.
-    this.first = openAt === null ? 0 : Math.min(times[0] ?? 0, last - NARROWEST_VIEW);
-    this.from = Math.min(Math.max(this.first, openAt ?? 0), last - NARROWEST_VIEW);
-    this.last = last + (last - this.from) / 60;
-    this.to = this.last;
+  /**
+   * @param {string} key
+   * @param {Axis} axis
+   * @param {{first: number, last: number, opening?: number}} extent
+   * @param {AbortSignal} signal
+   */
+  constructor(key, axis, { first, last, opening = first }, signal) {
+    this.key = key;
+    this.axis = axis;
+    this.first = first;
+    this.last = Math.max(last, first + axis.narrowest);
+    this.opening = clamp(opening, first, this.last - axis.narrowest);
+    address.watch([key], () => this.#readAddress(), signal);
   }
 
   get width() {
@@ -26,9 +32,14 @@ export class View {
     return this.from <= this.first && this.to >= this.last;
   }
 
-  /** @param {() => void} listener */
-  onChange(listener) {
-    this.#listeners.push(listener);
+  /**
+   * Moves without a word to the address, as during a gesture.
+   * @param {number} from
+   * @param {number} to
+   */
+  preview(from, to) {
+    [this.from, this.to] = this.#fitted(from, to);
+    this.onChange();
   }
 
   /**
@@ -36,10 +47,9 @@ export class View {
    * @param {number} to
    */
   show(from, to) {
-    const width = Math.min(Math.max(to - from, NARROWEST_VIEW), this.last - this.first);
-    this.from = Math.max(this.first, Math.min((from + to - width) / 2, this.last - width));
-    this.to = width === this.last - this.first ? this.last : this.from + width;
-    for (const listener of this.#listeners) listener();
+    const range = this.#fitted(from, to);
+    const isOpening = range[0] === this.opening && range[1] === this.last;
+    address.change({ [this.key]: isOpening ? null : range.map((time) => time / SECOND).join(",") });
   }
 
   showAll() {
@@ -52,5 +62,21 @@ export class View {
    */
   zoom(factor, anchor = this.from + this.width / 2) {
     this.show(anchor - (anchor - this.from) / factor, anchor + (this.to - anchor) / factor);
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} to
+   */
+  #fitted(from, to) {
+    const width = Math.round(clamp(to - from, this.axis.narrowest, this.last - this.first));
+    const start = Math.round(clamp((from + to - width) / 2, this.first, this.last - width));
+    return [start, start + width];
+  }
+
+  #readAddress() {
+    const [from, to] = (address.get(this.key) ?? "").split(",").map((text) => parseFloat(text) * SECOND);
+    if (Number.isFinite(from + to)) this.preview(from, to);
+    else this.preview(this.opening, this.last);
   }
 }

@@ -1,0 +1,94 @@
+import { address } from "./address.js";
+import { button, element } from "./dom.js";
+import { formatCount } from "./format.js";
+
+const MORE_ROWS = 200;
+const ROWS_WORTH_SEARCHING = 8;
+
+/** Rows of any kind under a search box, a few at a time. The address has the search as `KEY.q`. */
+export class Listing {
+  /** @type {((row: number) => boolean) | null} what the search matches, if there is one */
+  wanted = null;
+  /** @type {() => void} */
+  onSearch = () => {};
+  /** @type {string[] | undefined} */
+  #texts;
+  /** @type {number[] | undefined} */
+  #order;
+  #limit = 0;
+
+  /**
+   * @param {HTMLElement} heading
+   * @param {HTMLElement} content it goes under the heading
+   * @param {string} key
+   * @param {number[]} rows
+   * @param {object} options
+   * @param {number} options.first how many are shown until more are asked for
+   * @param {(row: number) => string} options.textOf
+   * @param {(rows: number[]) => void} options.show
+   * @param {AbortSignal} [options.signal]
+   */
+  constructor(heading, content, key, rows, options) {
+    this.rows = rows;
+    this.options = options;
+    this.status = element("span", { role: "status" });
+    this.more = button("Show more", () => this.#showUpTo(this.#limit + MORE_ROWS));
+    const bar = element("div", { class: "bar" });
+    heading.replaceWith(bar, content, element("p", { class: "hint" }, this.status, this.more));
+    const label = `Search ${heading.textContent}`;
+    this.search = element("input", { type: "search", placeholder: "Search", "aria-label": label });
+    bar.append(heading, rows.length >= ROWS_WORTH_SEARCHING ? this.search : "");
+    this.search.addEventListener("focus", () => this.#searchedTexts());
+    this.search.addEventListener("input", () => address.change({ [`${key}.q`]: this.search.value }));
+    address.watch([`${key}.q`], () => this.#filter(address.get(`${key}.q`) ?? ""), options.signal);
+  }
+
+  /**
+   * Nothing is shown until this has been called.
+   * @param {number[]} order
+   */
+  reorder(order) {
+    this.#order = order;
+    this.refresh();
+  }
+
+  refresh() {
+    this.#showUpTo(this.#limit);
+  }
+
+  /** @param {number} row it is shown, even if the search or the limit would hide it */
+  reveal(row) {
+    if (this.wanted && !this.wanted(row)) this.#filter("");
+    this.#showUpTo(Math.max(this.#limit, (this.#order ?? []).indexOf(row) + 1));
+  }
+
+  #searchedTexts() {
+    if (!this.#texts) {
+      this.#texts = new Array(this.rows.reduce((a, b) => Math.max(a, b), 0) + 1).fill("");
+      for (const row of this.rows) this.#texts[row] = this.options.textOf(row).toLowerCase();
+    }
+    return this.#texts;
+  }
+
+  /** @param {string} query every word of it must occur */
+  #filter(query) {
+    if (this.search.value !== query) this.search.value = query;
+    const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+    const texts = words.length > 0 ? this.#searchedTexts() : [];
+    const matches = texts.map((text) => words.every((word) => text.includes(word)));
+    this.wanted = words.length > 0 ? (row) => matches[row] : null;
+    this.#showUpTo(this.options.first);
+    this.onSearch();
+  }
+
+  /** @param {number} limit */
+  #showUpTo(limit) {
+    this.#limit = limit;
+    if (!this.#order) return;
+    const matching = this.wanted ? this.#order.filter(this.wanted) : this.#order;
+    this.options.show(matching.slice(0, limit));
+    const shown = `Showing ${formatCount(Math.min(limit, matching.length))} of ${formatCount(matching.length)}`;
+    this.more.hidden = matching.length <= limit;
+    this.status.textContent = this.wanted ? `${shown} that match` : this.more.hidden ? "" : shown;
+  }
+}
