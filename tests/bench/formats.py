@@ -1,6 +1,6 @@
 """Times each format, and how the page opens and answers, for a run of 100,000 tests.
 
-    /usr/bin/python3 tests/bench/formats.py
+    /usr/bin/python3 tests/bench/formats.py [PAGE]      With PAGE, only that page is timed
 """
 
 import json
@@ -67,10 +67,13 @@ def main(folder):
         seconds = timed("report", source, "--format", format_, "-o", target)
         print(f"{format_:<10} {seconds:5.2f} s {target.stat().st_size / 1e6:6.1f} MB")
     print(f"{'compare':<10} {timed('compare', source, source, '-o', folder / 'comparison'):5.2f} s")
+    return time_page(folder / "report.html")
 
+
+def time_page(page):
     browser = Browser()
     try:
-        opening = sorted(browser.open(folder / "report.html") for _ in range(5))[2]
+        opening = sorted(browser.open(page) for _ in range(5))[2]
         answers = {
             kind: sorted(browser.driver.execute_async_script(ANSWERS, kind, values))
             for kind, values in ACTIONS.items()
@@ -81,10 +84,11 @@ def main(folder):
     for kind, seconds in answers.items():
         median, slowest = seconds[len(seconds) // 2], seconds[-1]
         print(f"{kind:<12} {1000 * median:4.0f} ms; the slowest of {len(seconds)}, {1000 * slowest:.0f} ms")
-    is_small = (folder / "report.html").stat().st_size < PAGE_BYTES
+    is_small = page.stat().st_size < PAGE_BYTES
     return is_small and opening < PAGE_SECONDS and max(answers["search"] + answers["zoom"]) < ANSWER_SECONDS
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(0 if main(Path(scratch)) else "A target was missed.")
+        is_met = time_page(Path(sys.argv[1]).resolve()) if sys.argv[1:] else main(Path(scratch))
+        sys.exit(0 if is_met else "A target was missed.")

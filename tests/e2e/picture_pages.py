@@ -21,7 +21,7 @@ FOR_DOCS = {"run": "#test .plots", "incident": "#timeline .plots", "history": "#
 def write_pages(project, folder):
     shutil.copy(convert(project, watch_shop(project), "html"), folder / "run.html")
     shutil.copy(convert(project, recorded_incident("oom_kill"), "html"), folder / "incident.html")
-    first, *_, last = watch_history(project, [6, 7, 6, 30, 6, 7, 6, 8, 48, 50, 49, 52, 50, 96, 98, 97])
+    first, *_, last = watch_history(project, [6, 7, 6, 30, 6, 7, 6, 7, 48, 50, 49, 52, 50, 96, 98, 97])
     sides = [project.write(f"{i}.json", json.dumps(report)) for i, report in enumerate([first, last])]
     project.leakwatch("compare", *sides, "-o", folder / "compare.html", check=True)
     project.leakwatch("history", "saves", "-o", folder / "history.html", check=True)

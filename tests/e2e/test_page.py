@@ -220,7 +220,8 @@ def test_a_run_with_200_findings_is_searched_and_each_has_an_address(browser, sh
         for word in list(map("_".join, itertools.product(nouns, repeat=2)))[:200]:
             os.access(f"/dev/null/leakwatch/1/begin/test_{word}", 0)
             source = "kept += [open(f'{word}.log', 'w') for _ in range(4)]"
-            exec(compile(source, os.path.abspath(f"{word}.py"), "exec"))
+            kept.append(compile(source, os.path.abspath(f"{word}.py"), "exec"))
+            exec(kept[-1])
             os.access(f"/dev/null/leakwatch/1/end/test_{word}", 0)
     """)
     project.write(".leakwatch.yaml", "thresholds: {count: 4}")

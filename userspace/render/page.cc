@@ -124,7 +124,11 @@ Result<std::string> comparison_page(const Report& before, const Report& after) {
 }
 
 Result<std::string> history_page(std::string_view test, std::span<const HistoryEntry> entries) {
-  return page_of(describe_history(test, entries), {.timeline = timeline_of(entries), .runs = entries});
+  Document document = describe_history(test, entries);
+  document.story.insert(document.story.begin(),
+                        fmt::format("{} in {}", document.title, count_of(std::ssize(entries), "run")));
+  document.title = "leakwatch history of " + document.title;
+  return page_of(document, {.timeline = timeline_of(entries), .runs = entries});
 }
 
 }  // namespace leakwatch

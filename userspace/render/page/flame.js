@@ -128,13 +128,15 @@ export class Flame {
   #describe({ frame, bytes, origin }) {
     if (!origin) return this.detail.replaceChildren();
     const { culprits } = this.tests.data.findings[origin.finding];
+    const number = String(origin.finding + 1);
     const place = element("code", {}, origin.frames[0] === frame ? frame.name : frame.place);
     this.detail.replaceChildren(
       `${formatSize(bytes)} under `,
       frame.url ? element("a", { href: frame.url, rel: "noreferrer" }, place) : place,
-      ", in ",
-      linkTo({ finding: String(origin.finding + 1) }, `finding ${origin.finding + 1}`),
-      ...(culprits.length === 1 ? [" of ", this.tests.link(culprits[0])] : []),
+      ...(document.getElementById(`finding-${number}`)
+        ? [", in ", linkTo({ finding: number }, `finding ${number}`)]
+        : []),
+      ...(culprits.length === 1 ? [", by ", this.tests.link(culprits[0])] : []),
     );
   }
 

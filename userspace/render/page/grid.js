@@ -3,6 +3,7 @@ import { button, copyOf, element } from "./dom.js";
 import { Listing } from "./listing.js";
 
 const FIRST_ROWS = 25;
+const LONGEST_UNBROKEN_CELL = 20;
 
 /**
  * @typedef {object} Column
@@ -55,9 +56,11 @@ export class Grid {
 
   /** @param {number} row */
   #rowNode(row) {
-    const cells = this.columns.map(({ show, numeric, title }) =>
-      element("td", { class: numeric ? "number" : "", "data-title": title }, ...show(row)),
-    );
+    const cells = this.columns.map(({ show, numeric, title }) => {
+      const cell = element("td", { class: numeric ? "number" : "", "data-title": title }, ...show(row));
+      cell.classList.toggle("short", cell.textContent.length <= LONGEST_UNBROKEN_CELL);
+      return cell;
+    });
     return element("tr", this.isCurrent(row) ? { "aria-current": "true" } : {}, ...cells);
   }
 
@@ -91,10 +94,15 @@ export function columnsOf(table) {
   return [...table.rows[0].cells].map((header, index) => {
     const numeric = header.classList.contains("number");
     const cell = (/** @type {number} */ row) => rows[row].cells[index];
+    const hasChanges = rows.some((_, row) => cell(row).dataset.change);
+    const keyOf = (/** @type {HTMLElement} */ { dataset, textContent }) => {
+      const [before, after] = (dataset.change ?? "0 0").split(" ").map(Number);
+      return hasChanges ? after - before : numeric ? Number(dataset.number ?? 0) : textContent;
+    };
     return {
       title: header.textContent,
       numeric,
-      key: (row) => (numeric ? Number(cell(row).dataset.number ?? 0) : cell(row).textContent),
+      key: (row) => keyOf(cell(row)),
       show: (row) => [...copyOf(cell(row)).childNodes],
     };
   });

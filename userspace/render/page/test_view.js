@@ -87,8 +87,8 @@ export class TestView {
   /** @param {number} test */
   #facts(test) {
     const { tests, axis } = this;
-    const { start, length, rise, kept, pid, lane, outcome } = tests.columns;
-    const { groups, groupNoun, lanes, outcomes } = tests.data;
+    const { start, length, rise, kept, pid, lane } = tests.columns;
+    const { groups, groupNoun, lanes } = tests.data;
     const known = (/** @type {TestFigure} */ figure, format = formatCount) =>
       tests.figure(test, figure) > 0 && format(tests.figure(test, figure));
     const parent = tests.figure(test, "parent") - 1;
@@ -105,7 +105,6 @@ export class TestView {
       Began: axis.label(start[test], SECOND / 1000) + axis.zone,
       Took: formatLength(length[test]),
       CPU: known("cpu", formatLength),
-      Outcome: outcomes[outcome[test]],
       Pid: String(pid[test]),
       [groupNoun]: groups.length > 1 && groups[lanes[lane[test]].group],
       Inside: parent >= 0 && tests.link(parent),
