@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 #include "render/page_json_parts.h"
 #include "render/phrases.h"
@@ -45,7 +46,12 @@ Json chart_json(const Chart& chart) {
 std::string tests_json(const std::vector<Bar>& bars, std::size_t longest_name) {
   ObjectText tests;
   const auto add = [&](std::string_view key, auto figure) { tests.add(key, column_of(bars, figure)); };
-  add("name", [&](const Bar& bar) { return page_text(full_test_name(bar.name, bar.package), longest_name); });
+  const Json test_names = column_of(
+      bars, [&](const Bar& bar) { return page_text(full_test_name(bar.name, bar.package), longest_name); });
+  std::unordered_map<std::string_view, int> seen;
+  tests.add("name", test_names);
+  tests.add("nth", column_of(test_names,
+                             [&](const Json& name) { return ++seen[name.get_ref<const std::string&>()]; }));
   add("lane", &Bar::lane);
   add("pid", &Bar::pid);
   add("start", &Bar::start_micros);

@@ -65,7 +65,15 @@ export class AreaChart {
       const below = chart.overlaid ? null : sums;
       sums = series.values.map((value, i) => (chart.overlaid ? Math.max(value, sums[i]) : value + sums[i]));
       const [swatch, reading] = [element("span", { class: "swatch" }), element("b")];
-      return { series, below, top: chart.overlaid ? series.values : sums, swatch, reading };
+      return {
+        series,
+        below,
+        top: chart.overlaid ? series.values : sums,
+        swatch,
+        reading,
+        color: "",
+        tile: element("canvas"),
+      };
     });
     this.totals = sums;
     this.summary = element("span", { class: "summary" });
@@ -115,18 +123,19 @@ export class AreaChart {
     this.#drawValueAxis();
     plot.inside(() => {
       const outlines = this.bands.map((band) => {
-        const tile = hatchTile(band.series.style);
+        const color = themeColor(`series-${band.series.style}`);
+        if (band.color !== color) band.swatch.replaceChildren((band.tile = hatchTile(band.series.style)));
+        band.color = band.swatch.style.borderColor = color;
         const top = this.#outline(band.top, first, last);
         const bottom = this.#outline(band.below ?? times.map(() => 0), first, last);
-        plot.pen.fillStyle = plot.pen.createPattern(tile, "repeat") ?? "";
+        plot.pen.fillStyle = plot.pen.createPattern(band.tile, "repeat") ?? "";
         plot.pen.fill(pathThrough([...top, ...bottom.reverse()]));
-        band.swatch.replaceChildren(tile);
         return top;
       });
       // Where a band is empty, the edge of the one below it shows.
       const edges = this.bands.map((band, i) => ({ band, outline: outlines[i] }));
       for (const { band, outline } of chart.overlaid ? edges : edges.reverse()) {
-        plot.pen.strokeStyle = band.swatch.style.borderColor = themeColor(`series-${band.series.style}`);
+        plot.pen.strokeStyle = band.color;
         plot.pen.lineWidth = 1.5;
         plot.pen.lineJoin = "round";
         plot.pen.stroke(pathThrough(outline));

@@ -25,7 +25,8 @@ export function testColumns(tests, axis) {
     ["Processes left", "processesLeft", formatCount],
     ["Containers' peak", "containerPeak", formatSize],
   ];
-  const stateOf = (/** @type {number} */ test) => String(tests.states(test).map(({ word }) => word));
+  const stateOf = (/** @type {number} */ test) =>
+    tests.states(test).reduce((all, { word }) => `${all} ${word}`, "");
   return [
     { title: "Test", key: (test) => name[test], show: (test) => [tests.link(test)] },
     { title: "State", key: stateOf, show: (test) => stateTags(tests.states(test)) },

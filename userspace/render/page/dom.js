@@ -43,9 +43,15 @@ export function copyOf(node) {
   return copy;
 }
 
+export const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+
+/** @type {Record<string, string>} reading a style makes the browser catch up with every change so far */
+const knownColors = {};
+
 /** @param {string} name */
 export function themeColor(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  const style = () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  return (knownColors[`${darkScheme.matches} ${name}`] ??= style());
 }
 
 /**

@@ -3,6 +3,7 @@
 
 export const SECOND = 1e6;
 
+const GROUPED = new Intl.NumberFormat("en-US");
 const DECIMALS = [0, 1, 2].map(
   (digits) =>
     new Intl.NumberFormat("en-US", {
@@ -24,7 +25,7 @@ export function formatSize(bytes) {
 
 /** @param {number} count */
 export function formatCount(count) {
-  return count.toLocaleString("en-US");
+  return GROUPED.format(count);
 }
 
 /**

@@ -44,11 +44,10 @@ export class Grid {
     );
     const body = element("tbody");
     const table = element("table", {}, element("thead", {}, element("tr", {}, ...this.headers)), body);
-    const textual = columns.filter((column) => !column.numeric);
     this.listing = new Listing(heading, element("div", { class: "scroller" }, table), key, rows, {
       first,
       signal,
-      textOf: (row) => textual.map((column) => column.key(row)).join(" "),
+      searched: columns.filter(({ numeric }) => !numeric).map(({ key }) => key),
       show: (shown) => body.replaceChildren(...shown.map((row) => this.#rowNode(row))),
     });
     address.watch([this.sortKey], () => this.#sort(), signal);

@@ -127,12 +127,12 @@ export class Lanes {
     const isPlain = fill === "bar";
     const [fillColor, inkColor] = [themeColor(fill), themeColor(isPlain ? "ink" : "paper")];
     const inset = laneHeight < 8 ? 0 : isPlain ? 3 : 1;
-    let covered = 0;
+    let covered = -Infinity;
     for (const test of shown) {
+      if (tests.end(test) <= covered) continue;
       const left = this.#xOf(start[test]);
       const width = Math.max(this.#xOf(tests.end(test)) - left - 1, isPlain ? 1 : 2);
-      if (left + width <= covered) continue;
-      covered = left + width;
+      covered = this.plot.timeAt(left + width);
       pen.fillStyle = fillColor;
       pen.fillRect(left, top + inset, width, Math.max(1, laneHeight - 2 * inset));
       const glyph = blamed[test] ? "● " : tests.harmed.has(test) ? "○ " : "";

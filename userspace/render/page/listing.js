@@ -11,8 +11,6 @@ export class Listing {
   wanted = null;
   /** @type {() => void} */
   onSearch = () => {};
-  /** @type {string[] | undefined} */
-  #texts;
   /** @type {number[] | undefined} */
   #order;
   #limit = 0;
@@ -24,7 +22,7 @@ export class Listing {
    * @param {number[]} rows
    * @param {object} options
    * @param {number} options.first how many are shown until more are asked for
-   * @param {(row: number) => string} options.textOf
+   * @param {((row: number) => string | number)[]} options.searched the texts of a row
    * @param {(rows: number[]) => void} options.show
    * @param {AbortSignal} [options.signal]
    */
@@ -38,7 +36,6 @@ export class Listing {
     const label = `Search ${heading.textContent}`;
     this.search = element("input", { type: "search", placeholder: "Search", "aria-label": label });
     bar.append(heading, rows.length >= ROWS_WORTH_SEARCHING ? this.search : "");
-    this.search.addEventListener("focus", () => this.#searchedTexts());
     this.search.addEventListener("input", () => address.change({ [`${key}.q`]: this.search.value }));
     address.watch([`${key}.q`], () => this.#filter(address.get(`${key}.q`) ?? ""), options.signal);
   }
@@ -62,21 +59,18 @@ export class Listing {
     this.#showUpTo(Math.max(this.#limit, (this.#order ?? []).indexOf(row) + 1));
   }
 
-  #searchedTexts() {
-    if (!this.#texts) {
-      this.#texts = new Array(this.rows.reduce((a, b) => Math.max(a, b), 0) + 1).fill("");
-      for (const row of this.rows) this.#texts[row] = this.options.textOf(row).toLowerCase();
-    }
-    return this.#texts;
-  }
-
   /** @param {string} query every word of it must occur */
   #filter(query) {
     if (this.search.value !== query) this.search.value = query;
-    const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-    const texts = words.length > 0 ? this.#searchedTexts() : [];
-    const matches = texts.map((text) => words.every((word) => text.includes(word)));
-    this.wanted = words.length > 0 ? (row) => matches[row] : null;
+    const { searched } = this.options;
+    let matching = this.rows;
+    for (const word of query.match(/\S+/g) ?? []) {
+      const pattern = new RegExp(word.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+      matching = matching.filter((row) => searched.some((textOf) => pattern.test(String(textOf(row)))));
+    }
+    const matches = new Uint8Array(this.rows.reduce((a, b) => Math.max(a, b), 0) + 1);
+    for (const row of matching) matches[row] = 1;
+    this.wanted = matching === this.rows ? null : (row) => matches[row] === 1;
     this.#showUpTo(this.options.first);
     this.onSearch();
   }

@@ -83,7 +83,7 @@ function addTests(tests, timeline) {
   );
   listing.onSearch = () => {
     if (timeline.lanes) timeline.lanes.wanted = listing.wanted;
-    timeline.lanes?.draw(timeline.box.clientWidth);
+    timeline.lanes?.draw(timeline.plot.left + timeline.plot.width);
   };
   if (listing.wanted) listing.onSearch();
   address.watch(["test", "test.nth"], () => {

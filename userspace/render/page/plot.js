@@ -40,8 +40,11 @@ export class Plot {
     const { canvas, pen, view } = this;
     this.left = width < 560 ? 52 : 76;
     this.width = Math.max(1, width - this.left);
-    canvas.width = Math.round(width * devicePixelRatio);
-    canvas.height = Math.round(parseFloat(canvas.style.height) * devicePixelRatio);
+    const pixels = [width, parseFloat(canvas.style.height)].map((size) =>
+      Math.round(size * devicePixelRatio),
+    );
+    if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) [canvas.width, canvas.height] = pixels;
+    pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = SMALL_FONT;
     pen.textBaseline = "middle";

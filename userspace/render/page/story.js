@@ -75,7 +75,7 @@ export class Story {
       tests.data.findings[index].culprits.map((test) => tests.columns.name[test]);
     const listing = new Listing(heading, box, "findings", rows, {
       first: FIRST_FINDINGS,
-      textOf: (index) => `${findings[index].textContent} ${culpritsOf(index)}`,
+      searched: [(index) => findings[index].textContent, (index) => String(culpritsOf(index))],
       show: (shown) => findings.forEach((article, index) => (article.hidden = !shown.includes(index))),
     });
     listing.reorder(rows);

@@ -4,8 +4,10 @@ import { formatCount, formatLength, formatSize } from "./format.js";
 
 /** The page's tests. A test is an index into the columns of the data. */
 export class Tests {
-  /** @type {number[] | undefined} */
-  #repeats;
+  /** @type {{name: string | null, tests: number[]}} */
+  #lastNamed = { name: null, tests: [] };
+
+  #weights;
 
   /** @param {PageData} data */
   constructor(data) {
@@ -13,6 +15,7 @@ export class Tests {
     this.data = data;
     this.columns = tests;
     this.count = tests.name.length;
+    this.#weights = tests.rise.map((rise, test) => rise + tests.kept[test] + tests.blamed[test] * 2 ** 50);
     this.harmed = new Set(findings.flatMap(({ victims }) => victims));
     /** @type {number[][]} each in the order of time */
     this.byLane = lanes.map(() => []);
@@ -31,9 +34,12 @@ export class Tests {
    * @param {string} name
    */
   named(name) {
-    const all = [];
-    for (let test = -1; (test = this.columns.name.indexOf(name, test + 1)) >= 0;) all.push(test);
-    return all;
+    if (name !== this.#lastNamed.name) {
+      const tests = [];
+      for (let test = -1; (test = this.columns.name.indexOf(name, test + 1)) >= 0;) tests.push(test);
+      this.#lastNamed = { name, tests };
+    }
+    return this.#lastNamed.tests;
   }
 
   /**
@@ -41,13 +47,8 @@ export class Tests {
    * @returns {Record<string, string>}
    */
   addressOf(test) {
-    const { name } = this.columns;
-    if (!this.#repeats) {
-      const seen = new Map();
-      this.#repeats = name.map((each) => seen.set(each, (seen.get(each) ?? 0) + 1).get(each));
-    }
-    const nth = this.#repeats[test];
-    return nth === 1 ? { test: name[test] } : { test: name[test], "test.nth": String(nth) };
+    const [name, nth] = [this.columns.name[test], this.columns.nth[test]];
+    return nth === 1 ? { test: name } : { test: name, "test.nth": String(nth) };
   }
 
   /**
@@ -88,10 +89,7 @@ export class Tests {
    * Sorts the blamed first, and then the heaviest.
    * @type {(a: number, b: number) => number}
    */
-  worstFirst = (a, b) => {
-    const { blamed, rise, kept } = this.columns;
-    return blamed[b] - blamed[a] || rise[b] + kept[b] - rise[a] - kept[a];
-  };
+  worstFirst = (a, b) => this.#weights[b] - this.#weights[a];
 
   /** @param {number} test */
   states(test) {

@@ -1,6 +1,6 @@
 import { address } from "./address.js";
 import { AreaChart } from "./chart.js";
-import { button, clamp, element } from "./dom.js";
+import { button, clamp, darkScheme, element } from "./dom.js";
 import { Gestures } from "./gestures.js";
 import { Lanes } from "./lanes.js";
 
@@ -118,7 +118,7 @@ export class Timeline {
   #listen(toolbar, signal) {
     this.view.onChange = () => this.draw();
     addEventListener("resize", () => this.draw(), { signal });
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw(), { signal });
+    darkScheme.addEventListener("change", () => this.draw(), { signal });
     this.box.addEventListener("blur", () => this.#point(null));
     for (const node of [this.box, toolbar]) node.addEventListener("keydown", (event) => this.#press(event));
     // With the focus nowhere, the keys go to the timeline that the mouse is over.

@@ -42,6 +42,8 @@ interface Curves {
 /** A column for each figure; a test is an index into all of them. */
 interface TestColumns {
   name: string[];
+  /** Which of those with its name it is, from 1. */
+  nth: number[];
   lane: number[];
   pid: number[];
   start: number[];
