@@ -109,7 +109,7 @@ def test_perfetto_has_every_test_and_none_that_overlap_on_a_thread(project):
     slices = sorted((e["tid"], e["ts"], e["ts"] + e["dur"], e["name"]) for e in events if e["ph"] == "X")
     assert sorted(name for *_, name in slices) == sorted(test["name"] for test in incident["tests"])
     assert all(a[2] <= b[1] for a, b in itertools.pairwise(slices) if a[0] == b[0])
-    assert [e["cat"] for e in events if e["ph"] == "i"] == ["warning", "critical", "kill"]
+    assert [e["cat"] for e in events if e["ph"] == "i"] == ["warning", "critical", "kill", "over"]
     swap = [e["args"]["bytes"] for e in events if e["ph"] == "C" and e["name"] == "Swap"]
     assert max(swap) == max(point["swap_used_bytes"] for point in incident["timeline"])
 
