@@ -29,7 +29,8 @@ def write_pages(project, folder):
 
 def photograph(browser, width, last_part, picture):
     browser.resize(width, 1000, touch=width < 600)
-    bottom = browser.run("return arguments[0].getBoundingClientRect().bottom + scrollY", browser.find(last_part))
+    part = browser.find(last_part)
+    bottom = browser.run("return arguments[0].getBoundingClientRect().bottom + scrollY", part)
     browser.resize(width, int(bottom) + 8, touch=width < 600)
     browser.driver.execute_async_script("scrollTo(0, 0), requestAnimationFrame(arguments[0])")
     browser.driver.save_screenshot(str(picture))

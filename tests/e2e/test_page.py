@@ -69,12 +69,13 @@ def test_what_a_test_left_is_marked_where_it_took_it(browser, show, shop_report)
 
 def test_a_lane_leads_to_its_test_which_is_marked_on_the_chart(browser, show, shop_report):
     test = named(shop_report, IMPORTS)
-    show(shop_report, f"#zoom={test['start_seconds'] - 0.1:.6f},{test['start_seconds'] + test['seconds']:.6f}")
+    began = test["start_seconds"]
+    show(shop_report, f"#zoom={began - 0.1:.6f},{began + test['seconds']:.6f}")
     first = min(shop_report["tests"], key=lambda each: each["start_seconds"])
     down = (11 if first["pid"] == test["pid"] else 33) / 66
-    browser.mouse(*point_at(browser, test["start_seconds"] + 0.3, ".lanes .plot", down), "move", "press", "release")
+    browser.mouse(*point_at(browser, began + 0.3, ".lanes .plot", down), "move", "press", "release")
     assert browser.address()["test"] == IMPORTS
-    start, _ = point_at(browser, test["start_seconds"])
+    start, _ = point_at(browser, began)
     assert browser.point_in("#timeline .chosen", 0)[0] == pytest.approx(start, abs=2)
     browser.press(Keys.ESCAPE)
     assert "test" not in browser.address() and not browser.find("#timeline .chosen").is_displayed()
@@ -85,8 +86,8 @@ def test_lines_link_to_the_repository_at_its_commit(browser, show, shop_report):
     blob = f"https://github.com/acme/shop/blob/{COMMIT}/"
     for part in [".story", "#findings article > p", "#findings pre"]:
         assert browser.find(f"{part} a[href^='{blob}shop.py#L']")
-    places = browser.run("return [...document.querySelectorAll('a[href*=blob]')].map((a) => [a.href, a.text])")
-    for url, text in places:
+    links = "return [...document.querySelectorAll('a[href*=blob]')].map((a) => [a.href, a.text])"
+    for url, text in browser.run(links):
         path, line = url.removeprefix(blob).split("#L")
         assert f"{path}:{line}" in text and re.match("shop.py|tests/", path)
 
@@ -129,7 +130,8 @@ def test_each_attempt_of_a_test_has_an_address(browser, show):
     report["tests"][2]["peak_bytes"] = 77 * MIB
     show(report, "#test=flaky")
     browser.click("[data-part=its-other-attempts] td a")
-    assert browser.address() == {"test": "flaky", "test.nth": "2"} and browser.facts("#test")["Rise"] == "77 MiB"
+    assert browser.address() == {"test": "flaky", "test.nth": "2"}
+    assert browser.facts("#test")["Rise"] == "77 MiB"
 
 
 def test_the_mouse_zooms_every_chart_and_the_keys_work_after_it(browser, show):
@@ -278,7 +280,8 @@ def test_a_history_and_a_comparison_lead_to_what_changed(browser, show, project)
     project.leakwatch("compare", reports[0]["run"]["id"], run["id"], "-o", "compare.html", check=True)
     show(project.path / "compare.html")
     peaks = legend(browser, "#timeline", "Memory")
-    assert f"{peaks['before']} → {peaks['after']}".replace("peak ", "") == browser.facts("header")["Peak memory"]
+    before, after = browser.facts("header")["Peak memory"].split(" → ")
+    assert (peaks["before"], peaks["after"]) == (f"peak {before}", f"peak {after}")
     browser.click("#moved td a")
     assert browser.facts("#test")["Handles left"] == "30"
     assert browser.rows("[data-part=tests-that-moved-most]")[0]["Handles left"] == "1 → 30"
@@ -302,7 +305,8 @@ def test_hostile_names_stay_text_and_still_lead_to_their_tests(browser, show):
         show(document)
         browser.click(".story a")
         assert browser.texts("#test h2 code") == [name[:-2] + r"\x1e\x1f"] and "zoom" not in browser.address()
-        assert browser.run("return [window.hacked, document.images.length, document.scripts.length]") == [None, 0, 2]
+        added = browser.run("return [window.hacked, document.images.length, document.scripts.length]")
+        assert added == [None, 0, 2]
         assert browser.texts("a[href]:not([href^='#'])") == []
 
 

@@ -97,7 +97,9 @@ def test_a_run_that_leaks_agrees_with_itself(browser, show, project, shop_report
     assert browser.facts("#test")["Handles left"] == "12"
 
 
-@pytest.mark.parametrize("scene, verdict, name", [("oom-kill", "died", "test_reconnect"), ("ceiling", "stopped", "holder")])
+@pytest.mark.parametrize(
+    "scene, verdict, name", [("oom-kill", "died", "test_reconnect"), ("ceiling", "stopped", "holder")]
+)
 def test_a_run_that_came_to_grief_agrees_with_itself(browser, show, project, scene, verdict, name):
     report = replayed_run(project, scene)
     check_run(browser, show, project, report, name)
