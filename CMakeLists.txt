@@ -42,8 +42,8 @@ add_subdirectory(bpf)
 
 # Data flows one way: a layer may use only those that come before it.
 leakwatch_add_layers(
-  model codec settings kernel host runners basic correlate judge engine symbolize store render recording notify wire
-  shared_store agent top cli)
+  model codec settings kernel host container_api runners basic correlate judge engine symbolize store render recording
+  notify wire shared_store agent top cli)
 
 add_subdirectory(deploy)
 

@@ -49,6 +49,7 @@ VERIFIED_ONCE int report_boundary(__u64 task_address, __u32 channel, __u64 text_
   if (!process || !scratch || text_bytes > LW_MAX_TEXT) return 0;
 
   process->boundary_ns = bpf_ktime_get_ns();
+  process->last_peer = 0;
   const bool is_own = BPF_CORE_READ(task, tgid) == current_tgid();
   const __u32 tid = is_own ? current_tid() : visible_tid(task);
   if (channel != LW_CHANNEL_MARKER || !is_adapter_message(scratch->boundary.text))

@@ -3,7 +3,7 @@
 
 #include "ring.bpf.h"
 
-enum { MAX_PATH_DEPTH = 64, UNIX_PATH_BYTES = 108 };
+enum { MAX_PATH_DEPTH = 64 };
 enum { TYPE_MASK = 0170000, TYPE_SOCKET = 0140000, FAMILY_UNIX = 1, FAMILY_INET = 2, FAMILY_INET6 = 10 };
 
 // These may be modules, or configured out, on the machine that builds the program.
@@ -11,7 +11,7 @@ struct unix_address___own {
   int len;
   struct sockaddr_un___own {
     unsigned short sun_family;
-    char sun_path[UNIX_PATH_BYTES];
+    char sun_path[LW_UNIX_PATH_BYTES];
   } name[0];
 } __attribute__((preserve_access_index));
 struct unix_sock___own {
@@ -89,7 +89,7 @@ static __always_inline __u32 read_unix_address(struct sock* sock, struct lw_hand
   if (!address) address = BPF_CORE_READ(peer, addr);
   if (!address) return 0;
   const __u64 bytes = BPF_CORE_READ(address, len) - sizeof(short);
-  if (bytes > UNIX_PATH_BYTES) return 0;
+  if (bytes > LW_UNIX_PATH_BYTES) return 0;
   bpf_probe_read_kernel(record->path, bytes,
                         (void*)address + bpf_core_field_offset(address->name) + sizeof(short));
   return bytes;

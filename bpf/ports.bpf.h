@@ -51,6 +51,15 @@ static __always_inline void count_ephemeral_port(struct watched_process* process
     submit_number(LW_PORTS_TAKEN, process, current_tid(), BPF_CORE_READ(network, ns.inum));
 }
 
+// So that the kill of a container can be told to those who use it. A peer over IPv6 reads as 127.0.0.6.
+static __always_inline void report_peer(struct watched_process* process, struct sock* sock) {
+  const __u64 peer = (__u64)bpf_ntohl(BPF_CORE_READ(sock, __sk_common.skc_daddr)) << 16 |
+                     bpf_ntohs(BPF_CORE_READ(sock, __sk_common.skc_dport));
+  if (peer == process->last_peer || !has_room_for_stacks()) return;
+  process->last_peer = peer;
+  submit_number(LW_PEER_CONNECTED, process, current_tid(), peer);
+}
+
 // `address` is the call's second argument, which listen does not have.
 VERIFIED_ONCE int after_port_call(__u32 call, __u32 fd, __u64 address, long result) {
   const bool is_refused = result == (call == LW_CALL_CONNECT ? -ERROR_NO_ADDRESS : -ERROR_ADDRESS_IN_USE);
@@ -66,6 +75,7 @@ VERIFIED_ONCE int after_port_call(__u32 call, __u32 fd, __u64 address, long resu
   struct asked_address asked = {};
   if (call == LW_CALL_BIND && bpf_probe_read_user(&asked, sizeof asked, (void*)address)) return 0;
   if (took_port && is_tcp && !asked.port) count_ephemeral_port(process, sock);
+  if (call == LW_CALL_CONNECT && took_port && is_tcp) report_peer(process, sock);
   if (call == LW_CALL_CONNECT && (took_port || !is_tcp)) return 0;
 
   if (call == LW_CALL_BIND && is_refused) {

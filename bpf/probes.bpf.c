@@ -1,8 +1,9 @@
 // All of leakwatch's kernel side, as one object. A program's name says when it is attached:
-//   on_*    always; these hooks fire seldom
-//   hot_*   only while a run is active
-//   walk_*  iterators, run when the agent asks
-//   libc_*  uprobes, on each C library in use
+//   on_*      always; these hooks fire seldom
+//   hot_*     only while a run is active
+//   client_*  only while a job's docker or podman command is at work
+//   walk_*    iterators, run when the agent asks
+//   libc_*    uprobes, on each C library in use
 #include "death.bpf.h"
 #include "syscalls.bpf.h"
 #include "test_threads.bpf.h"

@@ -21,6 +21,10 @@ enum {
   LW_MAX_VARIABLE = 512,
   LW_MAX_OVERHEARD = 16,
   LW_PORTS_PER_SAMPLE = 8,
+  LW_CGROUP_NAME_BYTES = 96,
+  LW_MAX_CGROUP_PATH = 512,
+  LW_MAX_REQUEST_PATH = 256,
+  LW_UNIX_PATH_BYTES = 108,
   LW_PROGRAM_BYTES = 32,  // its name, without the folder
 };
 
@@ -81,6 +85,9 @@ enum lw_call {
   LW_CALL_LISTEN,
   LW_CALL_CONNECT,
   LW_CALL_WRITE,
+  LW_CALL_WRITE_VECTOR,
+  LW_CALL_SEND,
+  LW_CALL_SEND_MESSAGE,
   LW_CALL_STORE,  // any other that needs room for the file in its first argument
   LW_CALL_COPY,   // or in its third
   LW_CALL_FUTEX,  // from here on, calls that wait
@@ -117,6 +124,10 @@ enum lw_type {
   LW_LIMIT_HIT,
   LW_MEMORY_KILL,
   LW_CEILING_PASSED,  // an lw_number: whether the process was killed, not just stopped
+  LW_LEFT_RUN,
+  LW_CGROUP_CHANGED,
+  LW_CONTAINER_REQUEST,
+  LW_PEER_CONNECTED,  // an lw_number: the IPv4 address, and then 16 bits of port
   LW_PORTS_TAKEN,     // an lw_number: the network namespace
   LW_PORT_BOUND,      // these two are an lw_port
   LW_PORT_REFUSED,
@@ -180,6 +191,7 @@ struct lw_program {
   __u32 argument_bytes;
   __u32 found;  // the probes began this run, on seeing a test start
   char title[LW_TITLE_BYTES];
+  char cgroup[LW_CGROUP_NAME_BYTES];  // the name of one that may be its container's
   char text[LW_MAX_PATH + LW_MAX_ARGUMENTS];
 };
 
@@ -270,6 +282,20 @@ struct lw_port {
   __u8 address[16];
 };
 
+struct lw_cgroup_changed {
+  struct lw_header header;
+  __u32 is_populated;
+  char path[LW_MAX_CGROUP_PATH];
+};
+
+// The path of an HTTP request, and the Unix socket that it was sent to.
+struct lw_container_request {
+  struct lw_header header;
+  __u32 server_uid;
+  char server[LW_UNIX_PATH_BYTES];
+  char path[LW_MAX_REQUEST_PATH + 8];
+};
+
 struct lw_zombies {
   struct lw_header header;
   __u32 pids[LW_MAX_ZOMBIES];
@@ -333,6 +359,7 @@ struct lw_census_row {
   __u32 forked_only;  // it has not executed, so it may share its parent's pages
   char title[LW_TITLE_BYTES];
   char program[LW_PROGRAM_BYTES];
+  char cgroup[LW_CGROUP_NAME_BYTES];  // as lw_program has it
 };
 
 struct lw_memory_kill {

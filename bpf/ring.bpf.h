@@ -18,6 +18,7 @@ struct thread_scratch {
     struct lw_boundary boundary;
     struct lw_program program;
     struct lw_file file;
+    struct lw_container_request request;
   };
   union {
     struct lw_handle_seen handle;

@@ -41,6 +41,7 @@ struct watched_process {
   __u64 boundary_ns;  // 0 until it shows a test; only then are its descriptors followed one by one
   __u64 limit_hit_ns;
   __u64 refused_ns;  // a port, or room on a disk
+  __u64 last_peer;   // that it has connected to since its last boundary
   __u32 refused_what;
   __s64 bytes_when_stopped;
   __u32 stopped_in_round;  // see lw_ceilings
@@ -54,6 +55,7 @@ struct watched_process {
   bool may_have_zombies;
   bool has_test_threads;
   bool has_pytest_adapter;
+  bool descends_from_test_host;
   bool replaced_test_host;  // it showed a test, and then executed another program
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "boundaries.bpf.h"
+#include "container_requests.bpf.h"
 #include "files.bpf.h"
 #include "memory.bpf.h"
 #include "ports.bpf.h"
@@ -84,6 +85,8 @@ int BPF_PROG(hot_syscall_exit, struct pt_regs* regs, long result) {
   }
   if (call >= LW_CALL_WRITE) {
     if (call == LW_CALL_WRITE) after_write(call_argument(regs, 0), call_argument(regs, 1), result);
+    struct watched_process* sender = may_send_a_request(call, result) ? find_process(current_tgid()) : NULL;
+    if (sender) after_send(sender->run, call, call_argument(regs, 0), call_argument(regs, 1), result);
     if (result == -ERROR_NO_SPACE)
       report_refused_write(call == LW_CALL_COPY ? call_argument(regs, 2) : call_argument(regs, 0));
     return 0;

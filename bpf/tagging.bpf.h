@@ -1,6 +1,7 @@
-// Decides which processes are watched. A process belongs to a run by descent alone.
+// Decides which processes are watched. A process belongs to a run by descent, until it becomes a container.
 #pragma once
 
+#include "cgroups.bpf.h"
 #include "handles.bpf.h"
 #include "variables.bpf.h"
 
@@ -58,6 +59,7 @@ int BPF_PROG(on_fork, struct task_struct* parent, struct task_struct* child) {
 
   struct watched_process* process = tag_process(child, creator->run);
   if (!process) return 0;
+  process->descends_from_test_host = creator->boundary_ns || creator->descends_from_test_host;
   inherit_levels(process);
   struct lw_forked record = {.header = header_for(LW_FORKED, process, process->pid),
                              .born_ns = child->start_boottime,
@@ -91,6 +93,7 @@ VERIFIED_ONCE int report_program(__u64 task_address, __u32 type, __u32 found) {
   record->uid = BPF_CORE_READ(task, real_cred, uid.val);
   record->found = found;
   BPF_CORE_READ_INTO(&record->title, task, comm);
+  read_container_cgroup(task, record->cgroup);
 
   __u64 path_bytes = read_path((__u64)program);
   barrier_var(path_bytes);
@@ -115,9 +118,22 @@ VERIFIED_ONCE int report_program(__u64 task_address, __u32 type, __u32 found) {
   return 0;
 }
 
+// Podman's containers descend from whoever starts them. A test's is counted as a whole, as Docker's are.
+static __always_inline void release_to_container(struct task_struct* task, struct watched_process* process) {
+  struct lw_header record = header_for(LW_LEFT_RUN, process, process->pid);
+  submit(&record, sizeof record, VITAL);
+  untag_process(process, task->tgid);
+  struct watched_thread* thread = find_thread(task);
+  if (thread) thread->watched = false;
+}
+
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct* task) {
   struct watched_process* process = find_process(task->tgid);
+  if (process && process->descends_from_test_host && leads_a_container()) {
+    release_to_container(task, process);
+    process = NULL;
+  }
   if (process) {
     process->borrows_memory = process->has_test_threads = process->has_pytest_adapter = false;
     process->replaced_test_host = process->boundary_ns != 0;

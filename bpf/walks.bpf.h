@@ -81,6 +81,7 @@ static __always_inline void fill_census_row(struct task_struct* task, struct lw_
   BPF_CORE_READ_INTO(&row->title, leader, comm);
   bpf_probe_read_kernel_str(row->program, sizeof row->program,
                             BPF_CORE_READ(mm, exe_file, f_path.dentry, d_name.name));
+  read_container_cgroup(task, row->cgroup);
 }
 
 SEC("iter/task")

@@ -10,6 +10,7 @@
 #  stall: 30m
 #  linger: 5m
 #  dry_run: true          # report a breach, and let the run go on
+#  count_containers: true # toward max_memory
 
 ## What makes a finding. A project's .leakwatch.yaml may set its own.
 #thresholds:
@@ -61,5 +62,7 @@
 ## Runs and tests as spans, over OTLP/HTTP. Off by default.
 #otlp:
 #  endpoint: http://127.0.0.1:4318
+
+#container_mount: /var/lib/leakwatch/mount  # for jobs in containers to mount at /leakwatch
 
 #log_level: info          # debug, info, warning or error

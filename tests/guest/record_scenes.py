@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import container_scenes
+from engines import EngineGuest
 from qemu import HERE, LEAKWATCH, Guest
 
 SCENES = {
@@ -22,7 +24,7 @@ SCENES = {
 }
 
 
-def main():
+def record_limits():
     with tempfile.TemporaryDirectory() as folder, Guest(Path(folder) / "guest") as guest:
         subprocess.run(["cc", "-O2", "-static", HERE / "actor.c", "-o", guest.out / "actor"], check=True)
         guest.run(f"""mkdir /run/bin; cp actor {LEAKWATCH} /run/bin
@@ -36,5 +38,15 @@ def main():
             shutil.copy(guest.out / name, Path(sys.argv[1]) / f"{name}.recording")
 
 
+def record_containers():
+    with tempfile.TemporaryDirectory() as folder, EngineGuest(Path(folder)) as guest:
+        guest.start_docker()
+        guest.start_service()
+        for name, scene in container_scenes.SCENES.items():
+            print(scene(guest)["job"].stderr)
+            shutil.copy(guest.out / f"{name}.recording", sys.argv[1])
+
+
 if __name__ == "__main__":
-    main()
+    record_limits()
+    record_containers()

@@ -2,6 +2,7 @@
 
 #include "agent/live_source.h"
 #include "agent/ports/alert_delivery.h"
+#include "agent/ports/container_reader.h"
 #include "agent/ports/history_writer.h"
 #include "agent/ports/proc_reader.h"
 #include "agent/ports/proc_surveyor.h"
@@ -9,6 +10,7 @@
 #include "agent/requests/client_runs.h"
 #include "agent/requests/job_reports.h"
 #include "agent/requests/live_view.h"
+#include "agent/requests/presence.h"
 #include "agent/requests/run_control.h"
 #include "agent/requests/store_queries.h"
 #include "agent/service/checkpoints.h"
@@ -41,6 +43,8 @@ class Agent {
   // Jobs refer to the parts, so they end first.
   ~Agent() { executor_.shut_down(); }
 
+  void listen_also(ListeningSocket socket) { server_.listen(std::move(socket)); }
+
   // Until SIGTERM or SIGINT, or until its one client has gone and that client's run has ended.
   Result<> serve();
 
@@ -68,13 +72,14 @@ class Agent {
   ProcessControl& control_ = *source_.control;
   ProcReader reader_{executor_};
   ProcSurveyor surveyor_{executor_};
+  ContainerReader container_reader_{executor_, source_.probes};
   RunClients clients_{server_};
   AlertDelivery alert_delivery_{executor_, settings_};
   SharedStoreFeed shared_store_{server_, executor_, store_, clock_, settings_};
   HistoryWriter history_{store_, shared_store_, clock_, machine_, settings_, role_ == AgentRole::service};
   Engine engine_{
       role_,
-      {clock_, machine_, source_.tracker, control_, reader_, surveyor_, clients_, alert_delivery_, history_},
+      {clock_, machine_, source_.tracker, control_, reader_, surveyor_, clients_, alert_delivery_, history_, container_reader_},
       settings_,
       observers_};
 
@@ -85,22 +90,25 @@ class Agent {
   std::optional<OtherLibcs> other_libcs_;
   FileWatch files_{engine_.runs, executor_, clock_, store_.directory()};
   PortHolders port_holders_{engine_.runs, executor_, store_.directory()};
-  RunFinisher finisher_{engine_.runs,   engine_.lingering, observers_, clients_,
-                        shared_memory_, executor_,         store_,     clock_};
+  RunFinisher finisher_{engine_.runs, engine_.lingering, engine_.containers, observers_,
+                        clients_,     shared_memory_,    executor_,          store_,
+                        clock_};
 
   // What clients ask for.
   Recordings recordings_{server_, clients_, executor_};
-  ClientRuns client_runs_{server_,     engine_.runs, engine_.census, clients_, finisher_,
-                          recordings_, executor_,    store_,         clock_,   settings_};
+  ClientRuns client_runs_{server_,  engine_.runs, engine_.census, engine_.containers,
+                          clients_, finisher_,    recordings_,    executor_,
+                          store_,   clock_,       settings_};
   JobReports job_reports_{server_, engine_.runs, finisher_, executor_, clock_};
   StoreQueries store_queries_{server_, executor_, store_};
+  PresenceQueries presence_{server_, engine_.census, executor_};
   RunControl run_control_{server_, engine_.runs, engine_.stopper, control_, executor_};
-  LiveView live_view_{
-      server_,
-      engine_.runs,
-      executor_,
-      clock_,
-      {engine_.runs, engine_.census, engine_.memory.scopes(), engine_.alerts, clock_, machine_}};
+  LiveView live_view_{server_,
+                      engine_.runs,
+                      executor_,
+                      clock_,
+                      {engine_.runs, engine_.census, engine_.containers, engine_.memory.scopes(),
+                       engine_.alerts, clock_, machine_}};
 
   // What a service does besides.
   Housekeeping housekeeping_{finisher_, executor_, store_, settings_};

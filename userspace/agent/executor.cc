@@ -27,6 +27,7 @@ constexpr std::array<LaneRules, kLaneCount> kLaneRules{{
     {"files", 2048},
     {"discovery", 4096},
     {"libcs", 8192},
+    {"containers", 1024},
     {"upkeep", 64, true},
 }};
 

@@ -29,6 +29,7 @@ enum class JobLane {
   files,      // what runs have created, and their disks
   discovery,
   libcs,
+  container_engines,
   upkeep,
 };
 inline constexpr std::size_t kLaneCount = static_cast<std::size_t>(JobLane::upkeep) + 1;

@@ -34,7 +34,7 @@ bool RunFinisher::is_finishing(const Viewer& viewer) const {
 void RunFinisher::finish_ended() {
   std::vector<RunKey> ended;
   for (const WatchedRun& run : runs_.all()) {
-    if (!is_due(run)) continue;
+    if (!is_due(run) || !containers_.may_finish(run)) continue;
     const bool is_past_grace = clock_.now() - *run.root_ended_at() >= kGraceForChildren;
     if (run.state().processes().empty() || (is_past_grace && lingering_.may_finish(run)))
       ended.push_back(run.key());

@@ -4,6 +4,7 @@
 #include "agent/ports/run_clients.h"
 #include "agent/sources/last_reader.h"
 #include "agent/sources/shared_memory_sampler.h"
+#include "engine/containers/container_watch.h"
 #include "engine/guards/lingering.h"
 #include "host/limits.h"
 
@@ -19,10 +20,12 @@ class RunFinisher : public Observer {
  public:
   using OnFinished = std::function<void(Result<std::shared_ptr<const FinishedRun>>)>;
 
-  RunFinisher(RunTable& runs, Lingering& lingering, Observer& observers, RunClients& clients,
-              const SharedMemorySampler& shared_memory, Executor& executor, AsyncStore& store, Clock& clock)
+  RunFinisher(RunTable& runs, Lingering& lingering, ContainerWatch& containers, Observer& observers,
+              RunClients& clients, const SharedMemorySampler& shared_memory, Executor& executor,
+              AsyncStore& store, Clock& clock)
       : runs_(runs),
         lingering_(lingering),
+        containers_(containers),
         observers_(observers),
         clients_(clients),
         shared_memory_(shared_memory),
@@ -52,6 +55,7 @@ class RunFinisher : public Observer {
 
   RunTable& runs_;
   Lingering& lingering_;
+  ContainerWatch& containers_;
   Observer& observers_;
   RunClients& clients_;
   const SharedMemorySampler& shared_memory_;

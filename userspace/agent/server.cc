@@ -36,8 +36,21 @@ void say_once(int socket, const Error& error) {
 }  // namespace
 
 Server::Server(Loop& loop, ListeningSocket socket, std::optional<unsigned> only_uid)
-    : loop_(loop), socket_(std::move(socket)), only_uid_(only_uid) {
-  loop_.watch(socket_.fd(), EPOLLIN, [this](std::uint32_t) { accept_client(); });
+    : loop_(loop), only_uid_(only_uid) {
+  listen(std::move(socket));
+}
+
+void Server::listen(ListeningSocket socket) {
+  ListeningSocket& listener = listeners_.emplace_front(std::move(socket));
+  loop_.watch(listener.fd(), EPOLLIN, [this, &listener](std::uint32_t) { accept_client(listener); });
+}
+
+// The first socket appears last, since that is the sign that the agent is ready.
+Result<> Server::announce() {
+  for (ListeningSocket& listener : listeners_) {
+    if (auto announced = listener.announce(); !announced) return announced;
+  }
+  return {};
 }
 
 Result<> Server::admit(const Peer& peer) const {
@@ -51,9 +64,9 @@ Result<> Server::admit(const Peer& peer) const {
   return {};
 }
 
-void Server::accept_client() {
+void Server::accept_client(ListeningSocket& listener) {
   bool was_turned_away = false;
-  auto accepted = socket_.accept([&](int connection) {
+  auto accepted = listener.accept([&](int connection) {
     was_turned_away = true;
     say_once(connection, {"the agent has run out of descriptors", "raise its hard limit (LimitNOFILE)"});
   });
@@ -63,8 +76,8 @@ void Server::accept_client() {
   if (was_turned_away) return;
   if (!accepted) {
     // The connection may still be in the queue, and would wake the loop again at once.
-    loop_.change(socket_.fd(), 0);
-    return loop_.after(kPauseAfterFailedAccept, [this] { loop_.change(socket_.fd(), EPOLLIN); });
+    loop_.change(listener.fd(), 0);
+    return loop_.after(kPauseAfterFailedAccept, [this, &listener] { loop_.change(listener.fd(), EPOLLIN); });
   }
   auto& [socket, peer] = *accepted;
   if (const auto admitted = admit(peer); !admitted) return say_once(socket.get(), admitted.error());

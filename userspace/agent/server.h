@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
 #include <string>
 
@@ -27,7 +28,8 @@ class Server {
   // With `only_uid`, everyone else is turned away.
   Server(Loop& loop, ListeningSocket socket, std::optional<unsigned> only_uid);
 
-  Result<> announce() { return socket_.announce(); }
+  void listen(ListeningSocket socket);
+  Result<> announce();
 
   void handle(std::string_view op, Handler handler) { handlers_.emplace(op, std::move(handler)); }
   void on_disconnect(std::function<void(ClientId)> handler) { on_disconnect_.push_back(std::move(handler)); }
@@ -58,7 +60,7 @@ class Server {
     bool kept = false;
   };
 
-  void accept_client();
+  void accept_client(ListeningSocket& listener);
   Result<> admit(const Peer& peer) const;
   void on_ready(ClientId id, std::uint32_t events);
   void dispatch(ClientId id, const Message& message);
@@ -67,7 +69,7 @@ class Server {
   void drop(ClientId id);
 
   Loop& loop_;
-  ListeningSocket socket_;
+  std::list<ListeningSocket> listeners_;
   std::optional<unsigned> only_uid_;
   std::map<std::string, Handler, std::less<>> handlers_;
   std::vector<std::function<void(ClientId)>> on_disconnect_;

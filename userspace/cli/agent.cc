@@ -7,6 +7,7 @@
 #include "agent/logging.h"
 #include "agent/self_protection.h"
 #include "cli/commands.h"
+#include "cli/container_mount.h"
 #include "cli/output.h"
 #include "cli/private_agent.h"
 #include "kernel/requirements.h"
@@ -102,12 +103,18 @@ Result<int> run_agent(const AgentOptions& options) {
   if (!store) return fail(store.error());
   auto socket = ListeningSocket::open(is_private ? options.private_socket : default_socket_path());
   if (!socket) return fail(socket.error());
+  const std::string mount = is_private ? "" : settings->container_mount;
   std::shared_ptr<Uploader> uploader;
   {
     const AgentRole private_role = options.for_view ? AgentRole::for_one_view : AgentRole::for_one_client;
     Agent agent({is_private ? private_role : AgentRole::service, std::move(*settings),
                  *probes ? LiveSource::of(**probes) : LiveSource::of(**proc), std::move(*store),
                  std::move(*socket), options.config});
+    if (!mount.empty()) {
+      auto in_mount = prepare_container_mount(mount).and_then(ListeningSocket::open);
+      if (!in_mount) return fail(in_mount.error());
+      agent.listen_also(std::move(*in_mount));
+    }
     detachment.report_ready();
     if (const auto served = agent.serve(); !served) return fail(served.error());
     uploader = agent.uploader();

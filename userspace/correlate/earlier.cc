@@ -20,6 +20,8 @@ int prepend_earlier(Report& report, const Report& earlier) {
   }
   std::ranges::stable_sort(report.processes, {}, &Process::start_seconds);
 
+  report.containers.insert(report.containers.begin(), earlier.containers.begin(), earlier.containers.end());
+
   Run& run = report.run;
   run.test_count = std::ssize(report.tests);
   run.peak_bytes = std::max(run.peak_bytes, earlier.run.peak_bytes);

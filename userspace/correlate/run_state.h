@@ -157,6 +157,7 @@ class RunState {
   void on(const Event& event, const Adopted& adopted);
   void on(const Event& event, const MemoryKill& kill);
   void on(const Event&, const TestTableFull&) { tests_.mark_full(); }
+  void on(const Event&, const ContainerStarted& started);
   template <typename What>
   void on(const Event& event, const What& what);
   void on(LiveProcess& process, const Event& event, const Executed& executed);
@@ -190,6 +191,7 @@ class RunState {
   WorkerTable workers_;
   std::vector<Death> deaths_;
   std::vector<SharedObject> shared_objects_;
+  std::set<std::string> started_containers_;
   PeakTimeline timeline_;
   std::optional<Nanos> last_announcement_at_;
   Bytes memory_bytes_ = 0;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kFirstSignalStatus = 128;
 constexpr int kMaxAncestorsSearched = 64;
+constexpr std::size_t kMaxContainersKnown = 5000;
 
 bool runs_tests(const LiveProcess& process) {
   return (process.host && process.host->has_had_tests()) || !process.own_tests.empty();
@@ -47,6 +48,10 @@ bool RunState::is_or_descends_from(const LiveProcess& process, bool LiveProcess:
   return false;
 }
 
+void RunState::on(const Event&, const ContainerStarted& started) {
+  if (started_containers_.size() < kMaxContainersKnown) started_containers_.insert(started.id);
+}
+
 // Those that a finished test started are reported by the process that ran it.
 void RunState::add_survivors(Facts& facts) const {
   if (!run_.exit_status) return;
@@ -56,6 +61,7 @@ void RunState::add_survivors(Facts& facts) const {
     const auto* as_child = process->guardian ? process->guardian->children().find(id) : nullptr;
     if (as_child && !as_child->owner.is_phase() && !tests_.is_running(as_child->owner)) continue;
     if (process->is_in_repeat() || is_or_descends_from(*process, &LiveProcess::is_helper)) continue;
+    if (started_containers_.contains(process->program.container)) continue;  // that is what was left
     const std::vector<TestId> tests = tests_behind(*process);
     facts.leftovers.push_back(
         {.kind = FindingKind::processes,

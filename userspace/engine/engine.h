@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/containers/container_kills.h"
 #include "engine/discovery/discovery.h"
 #include "engine/guards/ceilings.h"
 #include "engine/guards/lingering.h"
@@ -22,6 +23,7 @@ struct Ports {
   JobOutput& job_output;
   AlertOutput& alert_output;
   HistoryStore& history;
+  ContainerHost& containers;
 };
 
 enum class AgentRole {
@@ -42,6 +44,8 @@ struct Engine {
 
   RunTable runs;
   Census census;
+  ContainerWatch containers;
+  ContainerKills container_kills;
   UsageSampler usage;
   SharedPages shared_pages;
   RunStopper stopper;

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "model/cgroup.h"
+#include "model/container_facts.h"
 #include "model/event.h"
 #include "model/host_history.h"
 #include "model/stack_dump.h"
@@ -71,6 +72,19 @@ class HostReader {
   // Innermost first. `last_known` stands in if the victim has gone.
   virtual void read_cgroups_of_kill(const MemoryKill& kill, std::vector<Cgroup> last_known,
                                     const MemorySample& host, Then<std::vector<CgroupAtKill>> then) = 0;
+};
+
+// Docker, Podman, and their containers' cgroups.
+class ContainerHost {
+ public:
+  virtual ~ContainerHost() = default;
+  // The profile has no name if the engine is absent or slow.
+  virtual void describe_container(const ContainerEngine& engine, const std::string& id,
+                                  const std::string& cgroup, Then<ContainerProfile> then) = 0;
+  // Both are by id. Those that have gone are left out of the answer.
+  virtual void measure_containers(std::map<std::string, std::string> cgroups,
+                                  Then<std::map<std::string, Bytes>> then) = 0;
+  virtual void hear_requests_outside_runs(bool hears) = 0;
 };
 
 // The stderr of the `leakwatch run` that waits for a run, if one does.

@@ -12,6 +12,32 @@ constexpr Bytes kNoLimit = std::numeric_limits<Bytes>::max();
 
 }  // namespace
 
+std::optional<Bytes> read_process_memory(const Cgroup& group) {
+  PolledFile file(group.directory + "/memory.stat");
+  const std::string_view stat = file.read();
+  if (stat.empty()) return std::nullopt;
+  Bytes anon = 0;
+  Bytes shmem = 0;
+  Bytes swapped = 0;
+  Bytes swap_cached = 0;
+  if (group.version == CgroupVersion::v1) {
+    read_fields(stat, {{"total_rss", &anon}, {"total_shmem", &shmem}, {"total_swap", &swapped}});
+  } else {
+    read_fields(stat, {{"anon", &anon}, {"shmem", &shmem}, {"swapcached", &swap_cached}});
+    swapped = PolledFile(group.directory + "/memory.swap.current").read_number().value_or(0);
+  }
+  return anon + shmem + std::max<Bytes>(swapped - swap_cached, 0);
+}
+
+std::optional<Bytes> read_memory_limit(const Cgroup& group) {
+  constexpr Bytes kBeyondAnyHost = Bytes{1} << 45;  // version 1 spells "none" as a huge number
+  const auto limit =
+      PolledFile(group.directory +
+                 (group.version == CgroupVersion::v1 ? "/memory.limit_in_bytes" : "/memory.max"))
+          .read_number();
+  return limit < kBeyondAnyHost ? limit : std::nullopt;
+}
+
 CgroupMemoryReader::CgroupMemoryReader(const Cgroup& group) : version_(group.version) {
   const auto file = [&](const char* name) { return PolledFile(group.directory + "/memory." + name); };
   stat_ = file("stat");

@@ -6,6 +6,12 @@
 
 namespace leakwatch {
 
+// Its anonymous, shared and swapped-out bytes, as a process's memory is counted. Absent if it is gone.
+std::optional<Bytes> read_process_memory(const Cgroup& group);
+
+// Absent if it has none of its own.
+std::optional<Bytes> read_memory_limit(const Cgroup& group);
+
 // Reads one cgroup's memory against its own limit.
 class CgroupMemoryReader {
  public:

@@ -53,14 +53,18 @@ CgroupTree::CgroupTree(std::string controller, std::string root)
 
 std::vector<Cgroup> CgroupTree::above(int pid) const {
   const auto path = top_ ? path_of(pid) : std::nullopt;
-  if (!path) return {};
+  return path ? above(*path) : std::vector<Cgroup>();
+}
+
+std::vector<Cgroup> CgroupTree::above(const std::string& path) const {
+  if (!top_) return {};
   const std::string top = top_->path == "/" ? "" : top_->path;
-  if (!(*path + "/").starts_with(top + "/") || contains(*path + "/", "/../"))
+  if (!(path + "/").starts_with(top + "/") || contains(path + "/", "/../"))
     return {};  // outside what is mounted
 
   std::vector<Cgroup> groups{*top_};
   std::string below;
-  for (const std::string_view name : split(std::string_view(*path).substr(top.size()), '/')) {
+  for (const std::string_view name : split(std::string_view(path).substr(top.size()), '/')) {
     if (groups.size() == kMaxCgroupDepth) break;
     below += fmt::format("/{}", name);
     groups.push_back({top_->version, repair_utf8(top + below), top_->directory + below});

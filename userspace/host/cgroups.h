@@ -16,6 +16,8 @@ class CgroupTree {
 
   // The process's own group, then each one above it that is visible from here. Empty if it has ended.
   std::vector<Cgroup> above(int pid) const;
+  // The same for the group of that path.
+  std::vector<Cgroup> above(const std::string& path) const;
 
  private:
   std::optional<std::string> path_of(int pid) const;

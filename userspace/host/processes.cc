@@ -33,6 +33,14 @@ Handle handle_of_link(std::string_view link) {
           static_cast<std::uint64_t>(inode.value_or(0))};
 }
 
+std::optional<int> last_number_in_status(int pid, std::string_view key) {
+  PolledFile status(fmt::format("/proc/{}/status", pid));
+  for (const std::string_view line : split(status.read(), '\n')) {
+    if (line.starts_with(key)) return parse_integer<int>(line.substr(line.rfind('\t') + 1));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<int> list_pids() {
@@ -50,6 +58,15 @@ std::optional<unsigned> owner_of_process(int pid) {
   return stat(fmt::format("/proc/{}", pid).c_str(), &status) == 0 ? std::optional(status.st_uid)
                                                                   : std::nullopt;
 }
+
+std::optional<int> parent_of_process(int pid) { return last_number_in_status(pid, "PPid:"); }
+
+std::string pid_namespace_of(int pid) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(fmt::format("/proc/{}/ns/pid", pid), ignored);
+}
+
+std::optional<int> pid_in_own_namespace(int pid) { return last_number_in_status(pid, "NSpid:"); }
 
 Program read_program(int pid) {
   const std::string folder = fmt::format("/proc/{}/", pid);

@@ -13,6 +13,12 @@ std::vector<int> list_pids();
 
 std::optional<unsigned> owner_of_process(int pid);
 
+std::optional<int> parent_of_process(int pid);
+
+// Two processes share a pid namespace if this is the same for both.
+std::string pid_namespace_of(int pid);
+std::optional<int> pid_in_own_namespace(int pid);
+
 // Its path and arguments, as raw bytes.
 Program read_program(int pid);
 

@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstring>
 
+#include "kernel/decode_containers.h"
 #include "kernel/decode_resources.h"
 #include "kernel/describe_handle.h"
+#include "model/container_id.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -71,7 +73,8 @@ Executed executed_of(std::string_view bytes) {
                   .uid = record.uid,
                   .device = record.device,
                   .inode = record.inode,
-                  .mount_namespace = record.mount_namespace};
+                  .mount_namespace = record.mount_namespace,
+                  .container = std::string(container_id_in(text_of(record.cgroup)))};
   for (const auto word : split(text.substr(record.path_bytes, record.argument_bytes), '\0'))
     program.arguments.push_back(repair_utf8(word));
   for (const auto entry : split(text.substr(record.path_bytes + record.argument_bytes), '\0'))
@@ -153,6 +156,10 @@ std::optional<What> decode_body(std::string_view bytes) {
                         record.by_daemon != 0};
     }
     case LW_CEILING_PASSED: return CeilingPassed{number() != 0};
+    case LW_LEFT_RUN: return LeftRun{};
+    case LW_CGROUP_CHANGED: return decode_cgroup_change(bytes);
+    case LW_CONTAINER_REQUEST: return decode_container_request(bytes);
+    case LW_PEER_CONNECTED: return decode_peer(as<lw_number>(bytes).value);
     case LW_PORTS_TAKEN:
       return PortsTaken{static_cast<std::uint32_t>(as<lw_number>(bytes).value), LW_PORTS_PER_SAMPLE};
     case LW_PORT_BOUND:
@@ -188,7 +195,8 @@ CensusRow decode_census_row(const lw_census_row& row) {
           .memory_bytes = std::max<Bytes>(row.memory_bytes, 0),
           .usage = usage_of(row.usage),
           .title = text_of(row.title),
-          .program = text_of(row.program)};
+          .program = text_of(row.program),
+          .container = std::string(container_id_in(text_of(row.cgroup)))};
 }
 
 }  // namespace leakwatch

@@ -100,6 +100,7 @@ Result<> Probes::start() {
 }
 
 Probes::~Probes() {
+  client_links_.clear();
   hot_links_.clear();
   cold_links_.clear();
   own_libc_ = Links();
@@ -213,6 +214,12 @@ Result<std::vector<CensusRow>> Probes::census() {
       rows.push_back(decode_census_row(row));
     }
     return rows;
+  });
+}
+
+Result<> Probes::hear_requests_outside_runs(bool hears) {
+  return (hears ? attach_all("client_") : Links()).map([&](Links attached) {
+    client_links_ = std::move(attached);
   });
 }
 

@@ -56,6 +56,9 @@ class Probes : public ProcessTracker {
   Result<std::vector<CensusRow>> census() override;
   bool has_ended(int pid) const override;
 
+  // Whether to report what processes of no run ask of container engines.
+  Result<> hear_requests_outside_runs(bool hears);
+
   // As ProcessControl has them.
   void set_ceilings(RunKey run, const KernelCeilings& wanted, const Viewer& authority);
   void pause_growth(RunKey run, const Viewer& authority);
@@ -87,6 +90,7 @@ class Probes : public ProcessTracker {
   Ring ring_;
   Links cold_links_;
   Links hot_links_;
+  Links client_links_;
   Result<Links> own_libc_;
   std::map<const bpf_program*, Links::value_type> iterators_;
   std::map<RunKey, std::int64_t> open_runs_;  // each with skipped_hooks() as it opened

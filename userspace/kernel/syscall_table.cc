@@ -53,8 +53,11 @@ void fill_syscall_table(std::span<std::uint8_t> table) {
   mean(LW_CALL_LISTEN, {SYS_listen});
   mean(LW_CALL_CONNECT, {SYS_connect});
   mean(LW_CALL_WRITE, {SYS_write});
-  mean(LW_CALL_STORE, {SYS_writev, SYS_pwrite64, SYS_pwritev, SYS_pwritev2, SYS_sendfile, SYS_fallocate,
-                       SYS_ftruncate, SYS_fsync, SYS_fdatasync});
+  mean(LW_CALL_WRITE_VECTOR, {SYS_writev});
+  mean(LW_CALL_SEND, {SYS_sendto});
+  mean(LW_CALL_SEND_MESSAGE, {SYS_sendmsg});
+  mean(LW_CALL_STORE, {SYS_pwrite64, SYS_pwritev, SYS_pwritev2, SYS_sendfile, SYS_fallocate, SYS_ftruncate,
+                       SYS_fsync, SYS_fdatasync});
   mean(LW_CALL_COPY, {SYS_copy_file_range, SYS_splice});
   mean(LW_CALL_FUTEX, {SYS_futex});
   mean(LW_CALL_SLEEP, {SYS_nanosleep, SYS_clock_nanosleep});

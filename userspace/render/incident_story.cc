@@ -23,6 +23,10 @@ std::string scope_of(const Incident& incident) {
   return fmt::format("the cgroup {} on {}", literal(incident.scope, 80), host);
 }
 
+std::string container_of(const Party& party) {
+  return container_label(literal(party.container, 60), party.image.empty() ? "" : literal(party.image, 60));
+}
+
 std::string killer_of(const Party& victim) {
   return victim.killed_by.empty() || victim.killed_by == "kernel" ? "the kernel"
                                                                   : printable(victim.killed_by);
@@ -35,7 +39,9 @@ std::string at_its_time(const Party& victim) {
 // The sentence opens with the first one's time. Each later one has its own.
 std::string victims_of(const Incident& incident) {
   const Party& first = incident.victims.front();
-  const bool is_culprit = std::ranges::count(incident.culprits, first.pid, &Party::pid) > 0;
+  const bool is_culprit = std::ranges::any_of(incident.culprits, [&](const Party& culprit) {
+    return culprit.pid == first.pid || (!first.container.empty() && culprit.container == first.container);
+  });
   const bool bystander = !is_culprit && !incident.culprits.empty();
   std::string text = process_of(first) + (bystander ? ", a bystander" : "");
   const auto others = std::span(incident.victims).subspan(1);
@@ -122,6 +128,10 @@ std::string who_caused_it(const Incident& incident) {
   if (first.test && !is_about_memory(incident) && first.bytes < kMiB)
     return fmt::format("The cause was the test {}.", culprit_name(first));
   const std::string holding = holding_of(first, incident);
+  if (first.test && !first.container.empty()) {
+    return fmt::format("The cause was the test {}, whose {} held {}.", culprit_name(first),
+                       container_of(first), holding);
+  }
   if (first.test) {
     return fmt::format("The cause was the test {}, which had {} {}.", culprit_name(first),
                        first.test_finished ? "finished but still held" : "taken", holding);
@@ -199,10 +209,12 @@ std::string test_of(const Party& party, std::size_t limit) {
 }
 
 std::string process_of(const Party& party) {
+  if (!party.container.empty() && party.pid == 0) return container_of(party);
+  const std::string place = party.container.empty() ? "" : " in " + container_of(party);
   std::string_view name = base_name(party.program);
   if (name.empty()) name = party.command.empty() ? party.title : party.command;
-  if (name.empty()) return fmt::format("pid {}", party.pid);
-  return fmt::format("{} (pid {})", literal(name, 40), party.pid);
+  if (name.empty()) return fmt::format("pid {}{}", party.pid, place);
+  return fmt::format("{} (pid {}){}", literal(name, 40), party.pid, place);
 }
 
 }  // namespace leakwatch

@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <array>
 
+#include "model/container_id.h"
 #include "model/text.h"
 
 namespace leakwatch {
 namespace {
 
 constexpr std::size_t kMaxFieldLength = 512;
-constexpr std::size_t kContainerIdDigits = 64;
-constexpr std::size_t kShortContainerIdDigits = 12;
 constexpr std::size_t kPodUidLength = 36;
 
 // Each field is templates joined by '|', of which the first whose {VARIABLES} are all set counts.
@@ -133,14 +132,11 @@ bool made_of(std::string_view text, std::string_view letters) {
   return text.find_first_not_of(letters) == std::string_view::npos;
 }
 
-// "docker-ID.scope", "cri-containerd-ID.scope", "libpod-ID.scope", a bare ID, or "lxc.payload.NAME".
+// The start of its id, or for LXC its name.
 std::string container_in(std::string_view group) {
   constexpr std::string_view kLxc = "lxc.payload.";
   if (group.starts_with(kLxc)) return shorten(repair_utf8(group.substr(kLxc.size())), kMaxFieldLength);
-  if (group.ends_with(".scope")) group = group.substr(0, group.rfind('.'));
-  const std::string_view id = group.substr(group.find_last_of("-:") + 1);
-  if (id.size() != kContainerIdDigits || !made_of(id, "0123456789abcdef")) return {};
-  return std::string(id.substr(0, kShortContainerIdDigits));
+  return std::string(container_id_in(group).substr(0, kShortContainerId));
 }
 
 // "podUID", or "kubepods-burstable-podUID.slice" with underscores in the UID.

@@ -24,7 +24,8 @@ Guards tightest(const Guards& host, const Guards& run) {
           .max_handles = tighter(host.max_handles, run.max_handles),
           .stall_seconds = tighter(host.stall_seconds, run.stall_seconds),
           .linger_seconds = tighter(host.linger_seconds, run.linger_seconds),
-          .dry_run = host.dry_run || run.dry_run};
+          .dry_run = host.dry_run || run.dry_run,
+          .count_containers = host.count_containers || run.count_containers};
 }
 
 template <typename Number>
@@ -43,6 +44,7 @@ RunSettings with_flags(RunSettings project, const Guards& flags) {
   if (flags.stall_seconds) guards.stall_seconds = flags.stall_seconds;
   if (flags.linger_seconds) guards.linger_seconds = flags.linger_seconds;
   if (flags.dry_run || enforces(flags)) guards.dry_run = flags.dry_run;
+  guards.count_containers = guards.count_containers || flags.count_containers;
   return project;
 }
 
@@ -53,6 +55,7 @@ RunSettings under_host(const RunSettings& host, RunSettings run) {
   inherit(run.thresholds.count, host.thresholds.count);
   run.allow.insert(run.allow.end(), host.allow.begin(), host.allow.end());
   run.budgets.insert(run.budgets.end(), host.budgets.begin(), host.budgets.end());
+  if (!run.reaper_seconds) run.reaper_seconds = host.reaper_seconds;
   run.guards = tightest(host.guards, run.guards);
   return run;
 }

@@ -58,6 +58,7 @@ void read_guards(Value section, Guards& guards) {
       {"stall", [&](Value v) { guards.stall_seconds = v.seconds(); }},
       {"linger", [&](Value v) { guards.linger_seconds = v.seconds(); }},
       {"dry_run", [&](Value v) { guards.dry_run = v.flag(); }},
+      {"count_containers", [&](Value v) { guards.count_containers = v.flag(); }},
   });
 }
 
@@ -140,6 +141,23 @@ std::string read_shared_store(Value value) {
   return location ? location->spelled() : "";
 }
 
+double read_reaper_wait(Value value) {
+  const auto wait = parse_duration(value.text());
+  if (!wait) value.reject(wait.error().message, wait.error().hint);
+  if (wait && *wait > kLongestReaperWait)
+    value.reject("must be at most " + format_duration(to_seconds(kLongestReaperWait)),
+                 "allow the container instead");
+  return to_seconds(wait.value_or(0s));
+}
+
+std::string read_mount_folder(Value value) {
+  std::string folder = value.text();
+  if (!folder.empty() && !folder.starts_with('/'))
+    value.reject("expected an absolute path", "write it like /var/lib/leakwatch/mount");
+  while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+  return folder;
+}
+
 std::vector<SettingKey> run_keys(RunSettings& run) {
   return {
       {"thresholds", [&](Value v) { read_thresholds(v, run.thresholds); }},
@@ -147,19 +165,22 @@ std::vector<SettingKey> run_keys(RunSettings& run) {
       {"budgets", [&](Value v) { v.each([&](Value entry) { run.budgets.push_back(read_budget(entry)); }); }},
       {"guards", [&](Value v) { read_guards(v, run.guards); }},
       {"shared_store", [&](Value v) { run.shared_store = read_shared_store(v); }},
+      {"reaper_wait", [&](Value v) { run.reaper_seconds = read_reaper_wait(v); }},
   };
 }
 
 std::vector<SettingKey> host_keys(HostSettings& host) {
   std::vector<SettingKey> keys = run_keys(host.run);
-  keys.insert(keys.end(), {
-                              {"discovery", [&](Value v) { read_discovery(v, host); }},
-                              {"store", [&](Value v) { read_store(v, host.store); }},
-                              {"alerts", [&](Value v) { read_alerts(v, host.alerts); }},
-                              {"metrics", [&](Value v) { read_metrics(v, host.fleet); }},
-                              {"otlp", [&](Value v) { read_otlp(v, host.fleet); }},
-                              {"log_level", [&](Value v) { host.log_level = v.one_of(kLogLevels); }},
-                          });
+  keys.insert(keys.end(),
+              {
+                  {"discovery", [&](Value v) { read_discovery(v, host); }},
+                  {"store", [&](Value v) { read_store(v, host.store); }},
+                  {"alerts", [&](Value v) { read_alerts(v, host.alerts); }},
+                  {"metrics", [&](Value v) { read_metrics(v, host.fleet); }},
+                  {"otlp", [&](Value v) { read_otlp(v, host.fleet); }},
+                  {"container_mount", [&](Value v) { host.container_mount = read_mount_folder(v); }},
+                  {"log_level", [&](Value v) { host.log_level = v.one_of(kLogLevels); }},
+              });
   return keys;
 }
 

@@ -15,6 +15,8 @@
 // and an error in a file reads "PATH:LINE: cause".
 namespace leakwatch {
 
+inline constexpr Nanos kLongestReaperWait = 60s;
+
 inline constexpr std::string_view kHostSettingsPath = "/etc/leakwatch/leakwatch.yaml";
 inline constexpr std::string_view kProjectSettingsName = ".leakwatch.yaml";
 inline constexpr Bytes kMaxSettingsBytes = 256 * kKiB;

@@ -10,7 +10,7 @@ namespace {
 
 // A run with no exit status is live, or went on after its agent had stopped.
 constexpr std::string_view kLeftovers = R"sql(
-SELECT id, started_at, detail FROM runs
+SELECT id, started_at, detail, ifnull(run ->> '$.job.container', '') FROM runs
 WHERE (? OR uid = ?) AND ? IN ('', id) AND run ->> 'boot_id' = ?
   AND run ->> 'exit_status' IS NOT NULL AND NOT run ->> 'live'
   AND (instr(detail, '"running"') OR instr(detail, '"shared_memory":[{') OR instr(detail, '"files":[{'))
@@ -28,7 +28,7 @@ void drop_listed_twice(Report& report) {
 
 }  // namespace
 
-LEAKWATCH_DEFINE_JSON(RunLeftovers, run, started_at, processes, shared_memory, files);
+LEAKWATCH_DEFINE_JSON(RunLeftovers, run, started_at, processes, shared_memory, files, containers, ran_in);
 
 Result<std::vector<RunLeftovers>> list_leftovers(Database& database, const Viewer& viewer,
                                                  const std::string& boot_id, const std::string& run_id) {
@@ -40,8 +40,11 @@ Result<std::vector<RunLeftovers>> list_leftovers(Database& database, const Viewe
       std::erase_if(detail.processes,
                     [](const Process& process) { return process.ending.kind != EndingKind::running; });
       drop_listed_twice(detail);
+      std::erase_if(detail.containers, [](const Container& container) { return !container.is_left(); });
+      for (Container& container : detail.containers) container.timeline.clear();
       leftovers.push_back({std::string(row.text(0)), row.real(1), std::move(detail.processes),
-                           std::move(detail.shared_memory), std::move(detail.files)});
+                           std::move(detail.shared_memory), std::move(detail.files),
+                           std::move(detail.containers), std::string(row.text(3))});
     });
   };
   return database

@@ -15,6 +15,8 @@ struct RunLeftovers {
   std::vector<Process> processes;
   std::vector<SharedMemory> shared_memory;  // but for what is among `files`
   std::vector<LeftFile> files;
+  std::vector<Container> containers;
+  std::string ran_in;  // the start of the id of the container that the run itself was in
 };
 
 LEAKWATCH_DECLARE_JSON(RunLeftovers);

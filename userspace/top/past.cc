@@ -102,6 +102,23 @@ HostNow host_of_past(const TopState& state) {
   return state.live.snapshot ? state.live.snapshot->host : HostNow{};
 }
 
+std::vector<ContainerNow> containers_then(const HostHistory& recording, const Holder& run,
+                                          const HostPoint& point, const HostPoint* earlier) {
+  constexpr std::string_view kLabelOpening = "container ";
+  std::vector<ContainerNow> containers;
+  for (const Share& share : point.shares) {
+    const Holder& holder = recording.holders[share.holder];
+    if (holder.kind != HolderKind::container || holder.run != run.run) continue;
+    // The black box has only its label, in which the name and the image are one.
+    containers.push_back({gauges_at(point, earlier, [&](int other) { return other == share.holder; }),
+                          {},
+                          holder.label.substr(std::min(kLabelOpening.size(), holder.label.size())),
+                          {},
+                          holder.test});
+  }
+  return containers;
+}
+
 }  // namespace
 
 bool is_loaded(const Past& past) { return past.loaded_from <= past.time && past.time <= past.loaded_to; }
@@ -119,14 +136,16 @@ std::optional<LiveSnapshot> snapshot_at(const HostHistory& recording, double tim
   snapshot.total = gauges_at(*point, earlier, [](int) { return true; });
   if (host.total_bytes == 0)
     snapshot.host.total_bytes = snapshot.total.bytes + point->available_bytes - point->swap_used_bytes;
-  snapshot.outside = {gauges_at(
-      *point, earlier, [&](int holder) { return recording.holders[holder].kind != HolderKind::run; })};
+  snapshot.outside = {gauges_at(*point, earlier, [&](int holder) { return !recording.holders[holder].run; })};
   for (const Share& share : point->shares) {
     const Holder& holder = recording.holders[share.holder];
     Gauges gauges = gauges_at(*point, earlier, [&](int other) { return other == share.holder; });
     if (holder.kind == HolderKind::run) {
+      gauges =
+          gauges_at(*point, earlier, [&](int other) { return recording.holders[other].run == holder.run; });
       gauges.handles = share.handles;
       snapshot.runs.push_back(run_then(recording, holder, gauges, time));
+      snapshot.runs.back().containers = containers_then(recording, holder, *point, earlier);
     } else if (holder.kind == HolderKind::process) {
       snapshot.outside.processes.push_back({gauges, holder.pid.value_or(0), holder.label});
     }

@@ -26,9 +26,25 @@ std::string row_key(const RunNow& run, const WorkerNow& worker) {
 std::string row_key(const RunNow& run, const TestNow& test) {
   return fmt::format("test {} {}", run.id, test.index);
 }
+std::string row_key(const RunNow& run, const ContainerNow& container) {
+  return fmt::format("container {} {}{}", run.id, container.id, container.name);
+}
 std::string row_key(const ProcessNow& process) { return fmt::format("process {}", process.pid); }
 
 Branch note_in(const RunNow& run, std::string label) { return {{.label = std::move(label), .run = &run}}; }
+
+Branch branch_of(const RunNow& run, const ContainerNow& container, bool names_test) {
+  std::string label = container_label(container_name(container.id, container.name), container.image);
+  if (names_test && container.test) label += " of " + *container.test;
+  return {
+      {RowKind::container, row_key(run, container), std::move(label), &container, container.seconds, &run}};
+}
+
+bool is_under_a_test(const RunNow& run, const ContainerNow& container) {
+  return std::ranges::any_of(run.workers, [&](const WorkerNow& worker) {
+    return std::ranges::count(worker.tests, container.test_index.value_or(-1), &TestNow::index) > 0;
+  });
+}
 
 Branch branch_of(const RunNow& run, const WorkerNow& worker) {
   Branch branch{{RowKind::worker, row_key(run, worker), fmt::format("{} {}", worker.pid, worker.title),
@@ -36,6 +52,10 @@ Branch branch_of(const RunNow& run, const WorkerNow& worker) {
   for (const TestNow& test : worker.tests) {
     branch.children.push_back({{RowKind::test, row_key(run, test), test.name, &test, test.seconds, &run,
                                 &test, worker.pid != 0 ? std::optional(worker.pid) : std::nullopt}});
+    for (const ContainerNow& container : run.containers) {
+      if (container.test_index == test.index)
+        branch.children.back().children.push_back(branch_of(run, container, false));
+    }
   }
   return branch;
 }
@@ -52,6 +72,9 @@ Branch branch_of(const RunNow& run) {
     branch.children.push_back(note_in(run, count_of(left_out, "more worker")));
   if (branch.children.empty())
     branch.children.push_back(note_in(run, run.test_count == 0 ? "no test yet" : "between tests"));
+  for (const ContainerNow& container : run.containers) {
+    if (!is_under_a_test(run, container)) branch.children.push_back(branch_of(run, container, true));
+  }
   return branch;
 }
 
@@ -162,6 +185,7 @@ void for_each_row(const LiveSnapshot& snapshot,
                   const std::function<void(std::string, const Gauges&)>& visit) {
   for (const RunNow& run : snapshot.runs) {
     visit(row_key(run), run);
+    for (const ContainerNow& container : run.containers) visit(row_key(run, container), container);
     for (const WorkerNow& worker : run.workers) {
       visit(row_key(run, worker), worker);
       for (const TestNow& test : worker.tests) visit(row_key(run, test), test);

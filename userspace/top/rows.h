@@ -7,7 +7,7 @@
 // A snapshot as the rows of a tree: filtered, sorted and folded.
 namespace leakwatch {
 
-enum class RowKind { run, worker, test, process, remainder, note };
+enum class RowKind { run, worker, test, container, process, remainder, note };
 
 // It points into its snapshot.
 struct TreeRow {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstddef>
+#include <filesystem>
 
 #include "model/fd.h"
 
@@ -10,7 +11,11 @@ namespace leakwatch {
 
 std::string default_socket_path() {
   const char* chosen = std::getenv("LEAKWATCH_SOCKET");
-  return chosen && *chosen ? chosen : "/run/leakwatch/agent.sock";
+  if (chosen && *chosen) return chosen;
+  std::error_code ignored;
+  const bool is_mounted =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() == kMountInContainer;
+  return fmt::format("{}/agent.sock", is_mounted ? kMountInContainer : "/run/leakwatch");
 }
 
 Result<SocketAddress> SocketAddress::of(const std::string& path) {

@@ -12,6 +12,9 @@ namespace leakwatch {
 // LEAKWATCH_SOCKET, or /run/leakwatch/agent.sock.
 std::string default_socket_path();
 
+// Where a container has the folder of the host's `container_mount` setting.
+inline constexpr std::string_view kMountInContainer = "/leakwatch";
+
 struct SocketAddress {
   sockaddr_un address{};
   socklen_t bytes = 0;

@@ -77,8 +77,8 @@ TEST_CASE("another user's job and view learn of the shortage, and not of the tes
   CHECK(contains(scene.host.told.at(1), "reconnect"));
 
   Engine& engine = scene.engine;
-  LiveReadings readings(engine.runs, engine.census, engine.memory.scopes(), engine.alerts, scene.host,
-                        scene.host);
+  LiveReadings readings(engine.runs, engine.census, engine.containers, engine.memory.scopes(), engine.alerts,
+                        scene.host, scene.host);
   readings.read_when_due(scene.host.time);
   const LiveRequest request{.focus = LiveFocus{engine.runs.find(2)->description().id}};
   const LiveSnapshot bobs = readings.snapshot({Scene::kBob, Role::user}, request);

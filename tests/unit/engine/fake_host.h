@@ -16,7 +16,8 @@ struct FakeHost : Clock,
                   Surveyor,
                   JobOutput,
                   AlertOutput,
-                  HistoryStore {
+                  HistoryStore,
+                  ContainerHost {
   // What the host is like.
   Nanos time = 1000s;
   std::vector<CensusRow> processes;
@@ -31,6 +32,10 @@ struct FakeHost : Clock,
   Ruling ruling = Ruling::none;
   Result<> disk;
   bool answers_dumps = true;
+  std::map<std::string, ContainerProfile> profiles;  // these two are by a container's id
+  std::map<std::string, Bytes> container_bytes;
+  bool engine_hangs = false;
+  Job job;  // of every command outside the runs
 
   // What the engine did.
   std::vector<std::pair<int, int>> signals;  // pid and signal
@@ -42,6 +47,7 @@ struct FakeHost : Clock,
   std::map<std::string, Incident> incidents;
   std::size_t points_saved = 0;
   Bytes largest_share_saved = 0;
+  bool hears_outside_runs = false;
 
   std::multimap<Nanos, std::function<void()>> timers;
   int ids = 0;
@@ -156,7 +162,18 @@ struct FakeHost : Clock,
   void survey(int, unsigned, Rules, Then<std::optional<ProcessSurvey>> then) override {
     answer(then, std::optional(ProcessSurvey{ruling, "surveyed", "/work", {}, project}));
   }
+  void identify_job(int, unsigned uid, Then<JobOwner> then) override { answer(then, {uid, job}); }
   std::uint64_t boot_clock_ns() const override { return time.count(); }
+
+  void describe_container(const ContainerEngine&, const std::string& id, const std::string&,
+                          Then<ContainerProfile> then) override {
+    if (!engine_hangs) answer(then, profiles[id]);
+  }
+  void measure_containers(std::map<std::string, std::string>,
+                          Then<std::map<std::string, Bytes>> then) override {
+    answer(then, container_bytes);
+  }
+  void hear_requests_outside_runs(bool hears) override { hears_outside_runs = hears; }
 
   void tell(RunKey, std::string_view line) override { told.emplace_back(line); }
   void post(const Notice& notice) override { posted.push_back(notice); }

@@ -12,7 +12,7 @@ struct Scene {
   static constexpr unsigned kBob = 1002;
 
   explicit Scene(AgentRole role = AgentRole::service)
-      : engine(role, {host, host, host, host, host, host, host, host, host}, settings, everyone) {
+      : engine(role, {host, host, host, host, host, host, host, host, host, host}, settings, everyone) {
     everyone.add(engine.observers);
   }
 

@@ -24,6 +24,37 @@ Handle handle_in(lw_handle_seen record, std::string_view path = {}) {
   return decoded<HandleSeen>(record, offsetof(lw_handle_seen, path) + path.size()).handle;
 }
 
+std::optional<Event> request_to(std::string_view server, std::string_view path) {
+  lw_container_request record{{.type = LW_CONTAINER_REQUEST}};
+  server.copy(record.server, server.size());
+  path.copy(record.path, path.size());
+  return decode_record(
+      {reinterpret_cast<const char*>(&record), offsetof(lw_container_request, path) + path.size()});
+}
+
+TEST_CASE("a request counts only if it is about a container, and went to an engine's socket") {
+  for (const char* path :
+       {"/containers/db/start", "/v1.41/containers/%2Fdb/start", "/v4.3.1/libpod/containers/db/exec"})
+    CHECK(std::get<ContainerRequested>(request_to("/run/docker.sock", path).value().what).reference == "db");
+  CHECK(!request_to("/run/docker.sock", "/v1.41/exec/abc/start"));
+  CHECK(!request_to("/run/docker.sock", "/start"));
+  CHECK(!request_to("/run/dbus/system_bus_socket", "/containers/db/start"));
+}
+
+TEST_CASE("a container's cgroup is known under each engine and driver, and its monitor's is not") {
+  const std::string id(64, 'c');
+  const auto is_container = [&](const std::string& path) {
+    lw_cgroup_changed record{{.type = LW_CGROUP_CHANGED}};
+    path.copy(record.path, path.size());
+    const auto event = decode_record({reinterpret_cast<const char*>(&record), sizeof record});
+    return event && std::get<ContainerCgroupChanged>(event->what).id == id;
+  };
+  for (const std::string& path :
+       {"/docker/" + id, "/system.slice/docker-" + id + ".scope", "/libpod_parent/libpod-" + id})
+    CHECK(is_container(path));
+  CHECK(!is_container("/machine.slice/libpod-conmon-" + id + ".scope"));
+}
+
 TEST_CASE("a record's header becomes the event's, and an unknown type is no event") {
   lw_number record{{5, LW_HANDLE_GONE, 2, 30, 31}, 7};
   const std::string_view bytes(reinterpret_cast<const char*>(&record), sizeof record);

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "host/processes.h"
 #include "kernel/files.h"
 #include "kernel/machine.h"
 #include "model/fd.h"
@@ -62,6 +63,19 @@ std::optional<ProcessSurvey> survey_process(int pid, unsigned uid, std::span<con
                        .project = load_project_settings(Workplace{directory.get(), root.get(), uid})};
 }
 
+// sudo drops the job's variables, but has them itself.
+JobOwner owner_of_command(int pid, unsigned uid) {
+  constexpr std::string_view kSudoUser = "SUDO_UID=";
+  const std::vector<std::string> environment = read_process_words(pid, "environ");
+  JobOwner owner{uid, job_from_environment(environment)};
+  const auto sudo_user = std::ranges::find_if(
+      environment, [&](const std::string& entry) { return entry.starts_with(kSudoUser); });
+  const auto parent = uid == 0 && sudo_user != environment.end() ? parent_of_process(pid) : std::nullopt;
+  if (!parent || base_name(read_program(*parent).path) != "sudo") return owner;
+  return {parse_integer<unsigned>(std::string_view(*sudo_user).substr(kSudoUser.size())).value_or(uid),
+          job_from_environment(read_process_words(*parent, "environ"))};
+}
+
 }  // namespace
 
 // Rules and surveys take turns, so that a storm of execs cannot keep a run from its settings.
@@ -83,6 +97,11 @@ void ProcSurveyor::survey(int pid, unsigned uid, Rules rules, Then<std::optional
   executor_.submit(
       {JobLane::discovery, uid},
       [pid, uid, rules = std::move(rules)] { return survey_process(pid, uid, *rules); }, std::move(then));
+}
+
+void ProcSurveyor::identify_job(int pid, unsigned uid, Then<JobOwner> then) {
+  executor_.submit(
+      {JobLane::discovery, uid}, [pid, uid] { return owner_of_command(pid, uid); }, std::move(then));
 }
 
 std::uint64_t ProcSurveyor::boot_clock_ns() const {

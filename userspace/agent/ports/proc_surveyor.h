@@ -13,6 +13,7 @@ class ProcSurveyor : public Surveyor {
   void apply_rules(std::vector<CensusRow> processes, Rules rules,
                    Then<std::vector<RuledProcess>> then) override;
   void survey(int pid, unsigned uid, Rules rules, Then<std::optional<ProcessSurvey>> then) override;
+  void identify_job(int pid, unsigned uid, Then<JobOwner> then) override;
   std::uint64_t boot_clock_ns() const override;
 
  private:

@@ -13,12 +13,13 @@ constexpr std::size_t kLongestDescription = 2000;
 
 }  // namespace
 
-ClientRuns::ClientRuns(Server& server, RunTable& runs, Census& census, RunClients& clients,
-                       RunFinisher& finisher, Recordings& recordings, Executor& executor, AsyncStore& store,
-                       Clock& clock, const HostSettings& settings)
+ClientRuns::ClientRuns(Server& server, RunTable& runs, Census& census, const ContainerWatch& containers,
+                       RunClients& clients, RunFinisher& finisher, Recordings& recordings, Executor& executor,
+                       AsyncStore& store, Clock& clock, const HostSettings& settings)
     : server_(server),
       runs_(runs),
       census_(census),
+      containers_(containers),
       clients_(clients),
       finisher_(finisher),
       recordings_(recordings),
@@ -46,13 +47,18 @@ Result<> ClientRuns::admit(const Request& request) const {
 }
 
 NewRun ClientRuns::new_run(const WatchRequest& wanted, const Peer& peer) const {
-  return {.description = {.command = shorten(wanted.command, kLongestDescription),
-                          .directory = shorten(wanted.directory, kLongestDescription),
-                          .uid = peer.viewer.uid,
-                          .job = wanted.job},
-          .settings = under_host(settings_.run, wanted.settings),
-          .root = {peer.pid, peer.viewer.uid, true},
-          .is_recorded = wanted.record};
+  NewRun run{.description = {.command = shorten(wanted.command, kLongestDescription),
+                             .directory = shorten(wanted.directory, kLongestDescription),
+                             .uid = peer.viewer.uid,
+                             .job = wanted.job},
+             .settings = under_host(settings_.run, wanted.settings),
+             .root = {peer.pid, peer.viewer.uid, true},
+             .is_recorded = wanted.record};
+  if (containers_.table().all().empty()) return run;
+  const std::vector<CensusRow>& rows = census_.rows(0s);
+  if (const auto row = std::ranges::find(rows, peer.pid, &CensusRow::pid); row != rows.end())
+    containers_.join_job(run.description, row->container);
+  return run;
 }
 
 Result<std::string> ClientRuns::watch(const Request& request) {

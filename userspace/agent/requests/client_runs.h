@@ -3,6 +3,7 @@
 #include "agent/requests/recordings.h"
 #include "agent/run_finisher.h"
 #include "engine/census.h"
+#include "engine/containers/container_watch.h"
 #include "model/host_settings.h"
 #include "wire/watch_request.h"
 
@@ -12,9 +13,9 @@ namespace leakwatch {
 // and hands back its report.
 class ClientRuns {
  public:
-  ClientRuns(Server& server, RunTable& runs, Census& census, RunClients& clients, RunFinisher& finisher,
-             Recordings& recordings, Executor& executor, AsyncStore& store, Clock& clock,
-             const HostSettings& settings);
+  ClientRuns(Server& server, RunTable& runs, Census& census, const ContainerWatch& containers,
+             RunClients& clients, RunFinisher& finisher, Recordings& recordings, Executor& executor,
+             AsyncStore& store, Clock& clock, const HostSettings& settings);
 
   // No more runs begin.
   void stop() { is_stopping_ = true; }
@@ -39,6 +40,7 @@ class ClientRuns {
   Server& server_;
   RunTable& runs_;
   Census& census_;
+  const ContainerWatch& containers_;
   RunClients& clients_;
   RunFinisher& finisher_;
   Recordings& recordings_;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Nanos kStoringPause = 20ms;
 constexpr Nanos kJobNamingLimit = 3s;
-constexpr int kStoringTries = 750;
+constexpr int kStoringTries = 3750;             // a run may first wait a minute for its containers
 constexpr std::size_t kMostRepliesWaiting = 8;  // each may hold a copy of its runs
 
 std::string report_of_live_runs(std::vector<RunEvidence> runs) {

@@ -32,6 +32,8 @@ void add_guard_flags(CLI::App& command, Guards& guards) {
   add_parsed_option(command, "--linger", guards.linger_seconds, seconds_above_zero,
                     "Stop the run when it hangs this long after its last test")
       ->type_name("DURATION");
+  command.add_flag("--count-containers", guards.count_containers,
+                   "Count the containers that the run starts toward --max-memory, and stop them with it");
   command.add_flag("--dry-run", guards.dry_run, "Report a breach of these, and let the run go on");
 }
 

@@ -24,6 +24,11 @@ struct RuledProcess {
   std::vector<std::string> arguments;  // may hold secrets
 };
 
+struct JobOwner {
+  unsigned uid = 0;
+  Job job;
+};
+
 // What /proc tells of processes that may be runs. Answers come later, or never if too many are waiting.
 class Surveyor {
  public:
@@ -34,6 +39,8 @@ class Surveyor {
                            Then<std::vector<RuledProcess>> then) = 0;
   // Absent if the process has ended.
   virtual void survey(int pid, unsigned uid, Rules rules, Then<std::optional<ProcessSurvey>> then) = 0;
+  // On whose behalf a command runs, even under sudo.
+  virtual void identify_job(int pid, unsigned uid, Then<JobOwner> then) = 0;
   // Now, on the clock of a process's born_ns.
   virtual std::uint64_t boot_clock_ns() const = 0;
 };

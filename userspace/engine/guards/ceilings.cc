@@ -10,7 +10,9 @@ namespace {
 
 constexpr Nanos kConfirmationLimit = 2s;
 
-Totals totals_of(const WatchedRun& run) { return {run.state().memory_bytes(), run.state().handles()}; }
+Totals totals_of(const WatchedRun& run) {
+  return {run.bytes_under(run.settings().guards), run.state().handles()};
+}
 
 std::optional<Ceiling> ceiling_passed_by(const WatchedRun& run) {
   return passed_ceiling(run.settings().guards, totals_of(run));
@@ -30,12 +32,18 @@ bool may_share_memory(const RunState& state) {
   return std::ranges::count_if(state.processes(), maps_shmem) > 1;
 }
 
-std::map<std::string, std::int64_t> held_by_name(const RunState& state, Ceiling ceiling) {
+std::map<std::string, std::int64_t> held_by_name(const WatchedRun& run, Ceiling ceiling) {
+  const RunState& state = run.state();
   std::map<std::string, std::int64_t> held;
   for (const auto& [pid, process] : state.processes()) {
     const auto amounts =
         ceiling == Ceiling::memory ? state.holdings(process, 64 * kKiB) : handles_by_test(state, process);
     for (const auto& [test, amount] : amounts) held[state.tests()[test].name] += amount;
+  }
+  if (ceiling != Ceiling::memory || !run.settings().guards.count_containers) return held;
+  for (const std::size_t place : run.containers().running()) {
+    const ContainerFacts& facts = run.containers()[place];
+    if (facts.tests.size() == 1) held[state.tests()[facts.tests.front()].name] += facts.container.end_bytes;
   }
   return held;
 }
@@ -108,7 +116,9 @@ void Ceilings::conclude(RunKey key, std::uint32_t round) {
 
 void Ceilings::report(const WatchedRun& run, Ceiling ceiling) {
   const Guards& guards = run.settings().guards;
-  Finding finding = ceiling_finding(ceiling, guards, totals_of(run), held_by_name(run.state(), ceiling));
+  Finding finding = ceiling_finding(ceiling, guards, totals_of(run), held_by_name(run, ceiling));
+  if (ceiling == Ceiling::memory && guards.count_containers && run.containers().bytes() > 0)
+    finding.evidence = format_size(run.containers().bytes()) + " of that was in its containers.";
   for (const auto& [pid, process] : run.state().processes()) {
     if (ceiling == Ceiling::memory)
       std::ranges::move(process.memory.origins(), std::back_inserter(finding.origins));

@@ -72,7 +72,8 @@ void RunStopper::stop(const WatchedRun& run, StopOrder order) {
   const bool is_growing = reason.kind != FindingKind::stall;
   const int index = order.replaces.value_or(static_cast<int>(run.guard_findings().size()));
   if (!order.dry_run) {
-    stops_[key] = {index, order.authority, clock_.now()};
+    stops_[key] = {index, order.authority, clock_.now(),
+                   order.takes_containers || run.settings().guards.count_containers};
     if (is_growing) {
       control_.pause_growth(key, order.authority);
       for (const Identity member : members(run)) control_.send(member, SIGSTOP, order.authority);
@@ -132,8 +133,13 @@ void RunStopper::kill_after(Nanos delay, RunKey key) {
 // The census has those whose fork was lost, and the run's state those whose main thread has exited.
 std::set<Identity> RunStopper::members(const WatchedRun& run) {
   std::set<Identity> found;
+  std::set<std::string_view> containers;
+  if (stops_.at(run.key()).takes_containers) {
+    for (const std::size_t place : run.containers().running())
+      containers.insert(run.containers()[place].container.id);
+  }
   for (const CensusRow& row : census_.rows(0s)) {
-    if (row.run == run.key()) found.insert({row.pid, row.born_ns});
+    if (row.run == run.key() || containers.contains(row.container)) found.insert({row.pid, row.born_ns});
   }
   for (const auto& [pid, process] : run.state().processes()) found.insert(identity_of(process));
   return found;
@@ -171,8 +177,9 @@ void RunStopper::kill_processes(const WatchedRun& run) {
   runs_.publish(run, std::move(killed));
   if (spared == 0) return;
 
-  const std::string line = fmt::format("Not stopped: {} that the run's owner may not signal, as after sudo.",
-                                       count_of(spared, "process"));
+  const std::string line =
+      fmt::format("Not stopped: {} that the run's owner may not signal, as after sudo{}.",
+                  count_of(spared, "process"), stop.takes_containers ? " or in a container" : "");
   job_output_.tell(run.key(), line);
   amend_finding(run, stop.finding, [&](Finding& finding) { finding.advice = line; });
 }
@@ -192,8 +199,7 @@ void RunStopper::on_tick(Nanos now) {
     const WatchedRun& run = *runs_.find(key);
     const auto patience = host.stall_seconds ? host.stall_seconds : host.linger_seconds;
     const bool is_stalled = patience && to_seconds(now - stop.began_at) > *patience;
-    const bool is_over =
-        passed_ceiling(host, {run.state().memory_bytes(), run.state().handles()}).has_value();
+    const bool is_over = passed_ceiling(host, {run.bytes_under(host), run.state().handles()}).has_value();
     if (stop.has_killed && !host.dry_run && (is_stalled || is_over)) escalate(run);
   }
 }

@@ -12,9 +12,10 @@ struct StopOrder {
   Finding reason;    // of kind ceiling or stall
   Viewer authority;  // only what they could signal and trace themselves is touched
   Focus focus;
-  bool dry_run = false;         // only report it
-  bool is_after_tests = false;  // no test is running, and the reason says what the run waits for
-  std::optional<int> replaces;  // the index of a guard finding that warned of this
+  bool dry_run = false;           // only report it
+  bool is_after_tests = false;    // no test is running, and the reason says what the run waits for
+  std::optional<int> replaces;    // the index of a guard finding that warned of this
+  bool takes_containers = false;  // those that the run started, even if its guards do not count them
 };
 
 // Stops a run: pauses its growth, saves its stacks, and ends its processes.
@@ -50,6 +51,7 @@ class RunStopper : public Observer {
     int finding = 0;  // its index among the run's guard findings
     Viewer authority;
     Nanos began_at{};
+    bool takes_containers = false;
     bool has_killed = false;
     std::optional<RuntimeStacks> runtime_stacks;  // while a process prints them
   };

@@ -95,6 +95,12 @@ HostFrame BlackBox::unbalanced_frame_at(Nanos now) const {
     frame.shares.push_back({{HolderKind::run, about.command, about.id, run.root_pid(), about.job, about.uid},
                             run.state().memory_bytes(),
                             run.state().handles()});
+    for (const std::size_t place : run.containers().running()) {
+      const Party party = holding_of_container(run, run.containers()[place], memory_.containers()).party;
+      frame.shares.push_back(
+          {{HolderKind::container, party.command, about.id, std::nullopt, about.job, about.uid, party.test},
+           party.bytes});
+    }
   }
   std::map<std::pair<std::string, std::optional<unsigned>>, Bytes> shared_by_run;
   for (const Party& party : memory_.shared_memory())
@@ -106,8 +112,10 @@ HostFrame BlackBox::unbalanced_frame_at(Nanos now) const {
   }
   Bytes others = memory_.holders().bytes_outside_runs();
   for (const Party& party : memory_.holders().largest_outside_runs()) {
+    const std::string place =
+        party.container.empty() ? "" : " in " + container_label(party.container, party.image);
     frame.shares.push_back(
-        {{.kind = HolderKind::process, .label = party.command, .pid = party.pid, .uid = party.uid},
+        {{.kind = HolderKind::process, .label = party.command + place, .pid = party.pid, .uid = party.uid},
          party.bytes});
     others -= party.bytes;
   }

@@ -11,9 +11,10 @@ namespace {
 
 constexpr std::size_t kMaxKillsToLocate = 32;
 
-// A process of no run may have grown, or been born, since the last census that it lived to see.
+// A container, or a process of no run, may have grown, or been born, since the last census that it lived to
+// see.
 void bring_up_to_date(std::vector<Holding>& holdings, Holding last_seen) {
-  if (last_seen.party.run) return;
+  if (last_seen.party.run && last_seen.party.container.empty()) return;
   const auto known = std::ranges::find(holdings, last_seen.key, &Holding::key);
   last_seen.grown_bytes = last_seen.party.bytes;
   if (known == holdings.end()) return holdings.push_back(std::move(last_seen));
@@ -69,8 +70,8 @@ void Incidents::locate_kill(Nanos time, const MemoryKill& kill) {
   const HolderLedger& holders = memory_.holders();
   KillScene scene{time,
                   kill,
-                  holders.describe(kill.victim, runs_.find(kill.victim.run)),
-                  holders.describe(kill.actor, runs_.find(kill.actor.run)),
+                  holders.describe(kill.victim, runs_.find(kill.victim.run), memory_.containers()),
+                  holders.describe(kill.actor, runs_.find(kill.actor.run), memory_.containers()),
                   holders,
                   memory_.scopes()};
   for (const WatchedRun& run : runs_.all()) scene.run_ids[run.key()] = run.description().id;
@@ -101,7 +102,7 @@ void Incidents::note_kill(const KillScene& scene, const std::vector<CgroupAtKill
       scene.holders.in_scope(status.scope, runs_in_scope, of.open.blame_window(now));
   bring_up_to_date(holdings, scene.victim);
   if (!kill.by_daemon) bring_up_to_date(holdings, scene.actor);
-  if (scene.victim.party.run && runs_in_scope.empty())
+  if (kill.victim.run != 0 && scene.victim.party.run && runs_in_scope.empty())
     holdings.push_back(scene.victim);  // too new to be placed
   of.open.weigh(now, holdings);
 

@@ -28,7 +28,7 @@ void LiveReadings::read_when_due(Nanos now) {
   std::ranges::stable_sort(latest_.alerts, std::greater(), &Notice::level);
   Bytes in_runs = 0;
   for (const WatchedRun& run : runs_.all())
-    in_runs += latest_.runs.emplace_back(survey_run(run.key(), run.state(), {now, trends_, meters_})).bytes;
+    in_runs += latest_.runs.emplace_back(survey_run(run, {now, trends_, meters_})).bytes;
   trends_.end_round();
   std::ranges::stable_sort(latest_.runs, is_more_pressing);
 
@@ -51,8 +51,15 @@ HostNow LiveReadings::describe_host() const {
 std::vector<ProcessNow> LiveReadings::processes_outside(const Viewer& viewer) {
   std::vector<ProcessNow> processes;
   for (const CensusRow& row : census_.rows(2 * kCensusAge)) {
-    if (row.run == 0 && row.memory_bytes >= kNotableOutside && is_allowed(viewer, Action::read, row.uid))
-      processes.push_back({meters_.gauges_of(row.pid), row.pid, row.title});
+    if (row.run != 0 || row.memory_bytes < kNotableOutside) continue;
+    const HostContainer* container = containers_.table().find(row.container);
+    if (container && containers_.run_of(*container)) continue;
+    if (!is_allowed(viewer, Action::read,
+                    container && container->starter ? container->starter->uid : row.uid))
+      continue;
+    const std::string place =
+        container ? " in " + container_label(container->name(), container->profile.image) : "";
+    processes.push_back({meters_.gauges_of(row.pid), row.pid, row.title + place});
   }
   std::ranges::stable_sort(processes, is_more_pressing);
   processes.resize(std::min(processes.size(), kProcessesOutsideShown));

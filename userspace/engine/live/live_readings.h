@@ -12,9 +12,15 @@ class LiveReadings {
  public:
   static constexpr int kReadingsForARate = 2;
 
-  LiveReadings(const RunTable& runs, Census& census, const MemoryScopes& scopes, const Alerts& alerts,
-               const Clock& clock, const Machine& machine)
-      : runs_(runs), census_(census), scopes_(scopes), alerts_(alerts), clock_(clock), machine_(machine) {}
+  LiveReadings(const RunTable& runs, Census& census, const ContainerWatch& containers,
+               const MemoryScopes& scopes, const Alerts& alerts, const Clock& clock, const Machine& machine)
+      : runs_(runs),
+        census_(census),
+        containers_(containers),
+        scopes_(scopes),
+        alerts_(alerts),
+        clock_(clock),
+        machine_(machine) {}
 
   void read_when_due(Nanos now);
   int count() const { return count_; }
@@ -28,6 +34,7 @@ class LiveReadings {
 
   const RunTable& runs_;
   Census& census_;
+  const ContainerWatch& containers_;
   const MemoryScopes& scopes_;
   const Alerts& alerts_;
   const Clock& clock_;

@@ -24,7 +24,7 @@ class Trend {
 // A trend for each row. One that a round of readings leaves out is forgotten.
 class RowTrends {
  public:
-  enum class Kind { run, worker, test };
+  enum class Kind { run, worker, test, container };
   using Key = std::tuple<RunKey, Kind, int>;
 
   Trend& operator[](const Key& key);

@@ -44,6 +44,19 @@ WorkerNow survey_worker(RunKey key, const RunState& state, const LiveProcess& pr
   return worker;
 }
 
+ContainerNow survey_container(const WatchedRun& run, std::size_t place, const Survey& survey) {
+  const auto& [container, tests, kill] = run.containers()[place];
+  ContainerNow now{{container.end_bytes}, container.id, container.name, container.image};
+  if (tests.size() == 1) {
+    now.test_index = tests.front();
+    now.test = run.state().tests()[tests.front()].name;
+  }
+  now.seconds = in_tenths(run.state().seconds_at(survey.now) - container.start_seconds);
+  measure_growth(now, survey.trends[{run.key(), RowTrends::Kind::container, static_cast<int>(place)}],
+                 survey.now);
+  return now;
+}
+
 bool runs_tests(const LiveProcess& process) { return process.host && process.host->has_had_tests(); }
 
 }  // namespace
@@ -61,7 +74,9 @@ ProcessNow describe_process(const LiveProcess& process, const ProcessMeters& met
   return {gauges_in_run(process, meters), process.record.pid, process.record.command};
 }
 
-RunNow survey_run(RunKey key, const RunState& state, const Survey& survey) {
+RunNow survey_run(const WatchedRun& watched, const Survey& survey) {
+  const RunKey key = watched.key();
+  const RunState& state = watched.state();
   const Run& description = state.description();
   RunNow run{{}, description.id, description.command, description.uid, description.job};
   run.seconds = in_tenths(state.seconds_at(survey.now));
@@ -82,6 +97,9 @@ RunNow survey_run(RunKey key, const RunState& state, const Survey& survey) {
     if (tests.size() == 1 && (runs_tests(process) || process.owner == Owner::test(tests.front().index)))
       add_activity(tests.front(), gauges);
   }
+  for (const std::size_t place : watched.containers().running())
+    run.bytes += run.containers.emplace_back(survey_container(watched, place, survey)).bytes;
+  std::ranges::stable_sort(run.containers, is_more_pressing);
   measure_growth(run, survey.trends[{key, RowTrends::Kind::run, 0}], survey.now);
 
   for (auto& [host, worker] : workers) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "correlate/run_state.h"
 #include "engine/live/meters.h"
+#include "engine/run/watched_run.h"
 
 namespace leakwatch {
 
@@ -12,8 +12,8 @@ struct Survey {
   const ProcessMeters& meters;
 };
 
-// A run with its workers and the tests in them, each fastest first.
-RunNow survey_run(RunKey key, const RunState& state, const Survey& survey);
+// A run with its containers, its workers and the tests in them, each fastest first.
+RunNow survey_run(const WatchedRun& watched, const Survey& survey);
 
 // A test's name, age and what it has added. Its rates are left absent.
 TestNow describe_test(const RunState& state, TestId id, Nanos now);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/paths.h"
+
 namespace leakwatch {
 namespace {
 
@@ -20,7 +22,32 @@ Bytes shared_with_parent(const CensusRow& row, const std::vector<CensusRow>& cen
   return parent == census.end() ? 0 : std::min(row.memory_bytes, parent->memory_bytes);
 }
 
+// The container of a live run that this process of no run is in.
+std::optional<Holding> holding_around(const CensusRow& row, const ContainerWatch& containers) {
+  const HostContainer* container = containers.table().find(row.container);
+  const WatchedRun* run = container ? containers.run_of(*container) : nullptr;
+  const ContainerFacts* facts = run ? run->containers().find(row.container) : nullptr;
+  return facts ? std::optional(holding_of_container(*run, *facts, containers)) : std::nullopt;
+}
+
 }  // namespace
+
+Holding holding_of_container(const WatchedRun& run, const ContainerFacts& facts,
+                             const ContainerWatch& containers) {
+  const Container& container = facts.container;
+  Party party{.run = run.description().id,
+              .command = container_label(container),
+              .bytes = container.end_bytes,
+              .uid = run.description().uid,
+              .container = container_name(container.id, container.name),
+              .image = container.image};
+  if (facts.tests.size() == 1) {
+    party.test = run.state().tests()[facts.tests.front()].name;
+    party.test_finished = !run.state().tests().is_running(facts.tests.front());
+  }
+  const HostContainer* known = containers.table().find(container.id);
+  return {known ? known->cgroup : container.id, std::move(party)};
+}
 
 Holding holding_in_run(const WatchedRun& run, std::optional<TestId> test, const LiveProcess& process) {
   const Run& description = run.description();
@@ -66,12 +93,13 @@ std::vector<Holding> holdings_of_run(const WatchedRun& run) {
   return holdings;
 }
 
-HolderLedger::NewProcesses HolderLedger::observe_processes(Nanos now, const std::vector<CensusRow>& census) {
+HolderLedger::NewProcesses HolderLedger::observe_processes(Nanos now, const std::vector<CensusRow>& census,
+                                                           const ContainerWatch& containers) {
   std::vector<const CensusRow*> large;
   bytes_outside_runs_ = 0;
   for (const CensusRow& row : census) {
     if (row.run != 0) continue;
-    bytes_outside_runs_ += row.memory_bytes;
+    if (!holding_around(row, containers)) bytes_outside_runs_ += row.memory_bytes;
     if (row.memory_bytes >= kLeastOutsider) large.push_back(&row);
   }
   std::ranges::sort(large, std::greater{}, &CensusRow::memory_bytes);
@@ -88,7 +116,8 @@ HolderLedger::NewProcesses HolderLedger::observe_processes(Nanos now, const std:
       outsiders_[key].inherited_bytes = shared_with_parent(*row, census);
       fresh[row->pid] = key;
     }
-    holdings.push_back(describe(*row, nullptr));
+    if (holding_around(*row, containers)) continue;  // it is looked at only for its cgroups
+    holdings.push_back(describe(*row, nullptr, containers));
     bytes_outside_runs_ -= row->memory_bytes - holdings.back().party.bytes;
   }
 
@@ -111,21 +140,31 @@ std::vector<Holding> HolderLedger::in_scope(const std::string& scope, const std:
   std::vector<Holding> holdings = processes_.over(window);
   std::ranges::move(runs_.over(window), std::back_inserter(holdings));
   // The host also has what finished runs left in tmpfs.
-  if (scope == kHostScope) return holdings;
   std::erase_if(holdings, [&](const Holding& holding) {
+    if (scope == kHostScope) return false;
     if (holding.party.run) return !run_ids.contains(*holding.party.run);
     return std::ranges::count(outsiders_.at(holding.key).profile.cgroups, scope, &Cgroup::path) == 0;
   });
+  for (Holding& holding : containers_.over(window)) {
+    if (scope == kHostScope || is_within(holding.key, scope)) holdings.push_back(std::move(holding));
+  }
   return holdings;
 }
 
-Holding HolderLedger::describe(const CensusRow& row, const WatchedRun* run) const {
+Holding HolderLedger::describe(const CensusRow& row, const WatchedRun* run,
+                               const ContainerWatch& containers) const {
   if (const LiveProcess* process = run ? run->state().find_process(row.pid) : nullptr) {
     const std::vector<TestId> tests = run->state().tests_behind(*process);
     Holding holding =
         holding_in_run(*run, tests.size() == 1 ? std::optional(tests.front()) : std::nullopt, *process);
     holding.party.bytes = process->footprint.bytes();
     return holding;
+  }
+  if (auto around = holding_around(row, containers)) {
+    around->party.pid = row.pid;
+    around->party.program = row.program;
+    around->party.bytes = std::max(around->party.bytes, row.memory_bytes);
+    return std::move(*around);
   }
   Holding holding{key_of_outsider(row),
                   {.pid = row.pid,
@@ -139,6 +178,12 @@ Holding HolderLedger::describe(const CensusRow& row, const WatchedRun* run) cons
     holding.party.bytes = std::max<Bytes>(0, row.memory_bytes - inherited_bytes);
     if (!profile.program.empty()) holding.party.program = profile.program;
     if (!profile.command.empty()) holding.party.command = profile.command;
+  }
+  if (const HostContainer* container = containers.table().find(row.container)) {
+    holding.party.container = container->name();
+    holding.party.image = container->profile.image;
+    // Its own user is whatever its image says, which means nothing on the host.
+    if (container->starter) holding.party.uid = container->starter->uid;
   }
   return holding;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/containers/container_watch.h"
 #include "engine/observer.h"
 #include "engine/ports.h"
 #include "judge/pressure/suspects.h"
@@ -12,15 +13,23 @@ Holding holding_in_run(const WatchedRun& run, std::optional<TestId> test, const 
 // A run's memory, split among its tests.
 std::vector<Holding> holdings_of_run(const WatchedRun& run);
 
-// Who holds the host's memory, and held it: each test, each run outside its tests, and the larger
-// processes of no run. A copy keeps the state of one moment.
+// The holding of one of a run's containers. Its key is the container's cgroup.
+Holding holding_of_container(const WatchedRun& run, const ContainerFacts& facts,
+                             const ContainerWatch& containers);
+
+// Who holds the host's memory, and held it: each test, each of their containers, each run outside its tests,
+// and the larger processes of no run. A copy keeps the state of one moment.
 class HolderLedger {
  public:
   using NewProcesses = std::map<int, std::string>;  // the key of each, by pid
 
   void observe_runs(Nanos now, std::vector<Holding> holdings) { runs_.observe(now, std::move(holdings)); }
+  void observe_containers(Nanos now, std::vector<Holding> holdings) {
+    containers_.observe(now, std::move(holdings));
+  }
   // Returns the processes whose profiles are wanted.
-  NewProcesses observe_processes(Nanos now, const std::vector<CensusRow>& census);
+  NewProcesses observe_processes(Nanos now, const std::vector<CensusRow>& census,
+                                 const ContainerWatch& containers);
   void add_profile(const std::string& key, ProcessProfile profile);
 
   // Each comes with its growth over the window.
@@ -32,7 +41,7 @@ class HolderLedger {
   Bytes bytes_outside_runs() const { return bytes_outside_runs_; }
 
   // A process of the host as it is now. `run` is the one that it belongs to, if any.
-  Holding describe(const CensusRow& row, const WatchedRun* run) const;
+  Holding describe(const CensusRow& row, const WatchedRun* run, const ContainerWatch& containers) const;
   // Its cgroups as they were, if it was large enough to be looked at.
   std::vector<Cgroup> cgroups_of(const CensusRow& row) const;
 
@@ -43,6 +52,7 @@ class HolderLedger {
   };
 
   GrowthLedger runs_;
+  GrowthLedger containers_;
   GrowthLedger processes_;
   std::map<std::string, Outsider> outsiders_;  // by a holding's key
   std::vector<Party> largest_;

@@ -65,6 +65,7 @@ void MemoryAlerts::stop_culprit(const Blame& blame, const Notice& notice, ScopeA
                   .dry_run = settings_.run.guards.dry_run};
   for (const Party& suspect : blame.suspects) {
     if (suspect.run != blame.run) continue;
+    order.takes_containers |= !suspect.container.empty();
     if (suspect.test) order.reason.tests.push_back(*suspect.test);
     if (order.focus.pid == 0) order.focus.pid = suspect.pid;
   }

@@ -42,10 +42,15 @@ void MemoryWatch::observe_runs(Nanos now) {
   holdings.reserve(shared_memory_.size());
   for (const Party& party : shared_memory_)
     holdings.push_back({fmt::format("{}/tmpfs/{}", party.run.value_or(""), party.test.value_or("")), party});
-  for (const WatchedRun& run : runs_.all())
+  std::vector<Holding> in_containers;
+  for (const WatchedRun& run : runs_.all()) {
     std::ranges::move(holdings_of_run(run), std::back_inserter(holdings));
+    for (const std::size_t place : run.containers().running())
+      in_containers.push_back(holding_of_container(run, run.containers()[place], containers_));
+  }
   runs_observed_at_ = now;
   holders_.observe_runs(now, std::move(holdings));
+  holders_.observe_containers(now, std::move(in_containers));
 }
 
 void MemoryWatch::observe_everyone(Nanos now) {
@@ -56,7 +61,8 @@ void MemoryWatch::observe_everyone(Nanos now) {
 // A process that is stuck can hold up the reader. The others then go by their programs' names.
 void MemoryWatch::observe_processes(Nanos now, Nanos max_census_age) {
   processes_observed_at_ = now;
-  const HolderLedger::NewProcesses fresh = holders_.observe_processes(now, census_.rows(max_census_age));
+  const HolderLedger::NewProcesses fresh =
+      holders_.observe_processes(now, census_.rows(max_census_age), containers_);
   if (fresh.empty()) return;
   std::vector<int> pids;
   std::ranges::copy(std::views::keys(fresh), std::back_inserter(pids));

@@ -11,14 +11,15 @@ namespace leakwatch {
 // the same sample.
 class MemoryWatch : public Observer {
  public:
-  MemoryWatch(const RunTable& runs, Census& census, HostReader& reader)
-      : runs_(runs), census_(census), reader_(reader) {}
+  MemoryWatch(const RunTable& runs, Census& census, const ContainerWatch& containers, HostReader& reader)
+      : runs_(runs), census_(census), containers_(containers), reader_(reader) {}
 
   void on_event(const Event& event, const WatchedRun* run) override;
   bool is_busy() const override { return scopes_.is_restless(); }
 
   const MemoryScopes& scopes() const { return scopes_; }
   const HolderLedger& holders() const { return holders_; }
+  const ContainerWatch& containers() const { return containers_; }
   // What runs have in tmpfs and System V segments, by test.
   const std::vector<Party>& shared_memory() const { return shared_memory_; }
 
@@ -36,6 +37,7 @@ class MemoryWatch : public Observer {
 
   const RunTable& runs_;
   Census& census_;
+  const ContainerWatch& containers_;
   HostReader& reader_;
   MemoryScopes scopes_;
   HolderLedger holders_;

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "engine/run/container_evidence.h"
 #include "engine/run/resumed.h"
 #include "engine/run/shared_memory.h"
 
@@ -20,6 +21,7 @@ void WatchedRun::apply(const Event& event) {
       [&](const auto& what) {
         if constexpr (requires { this->on(event, what); }) this->on(event, what);
         if constexpr (requires { ports_.on(state_, event, what); }) ports_.on(state_, event, what);
+        if constexpr (requires { containers_.on(state_, event, what); }) containers_.on(state_, event, what);
       },
       event.what);
 }
@@ -103,6 +105,7 @@ RunEvidence WatchedRun::evidence(Nanos now) const {
   add_shared_memory_left(evidence.facts, state_, shared_memory_left_);
   std::ranges::move(refused_calls_.findings(), std::back_inserter(evidence.live_findings));
   add_ports_and_disks(evidence, ports_, disks_);
+  add_containers(evidence, containers_);
   if (earlier_) add_earlier_part(evidence, *earlier_);
   return evidence;
 }

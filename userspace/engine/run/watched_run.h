@@ -1,5 +1,6 @@
 #pragma once
 
+#include "correlate/container_ledger.h"
 #include "correlate/run_state.h"
 #include "engine/run/evidence.h"
 #include "engine/run/exhaustion.h"
@@ -35,6 +36,11 @@ class WatchedRun {
   const std::optional<MemoryRoomRead>& memory_room() const { return memory_room_; }
   const RefusedCalls& refused_calls() const { return refused_calls_; }
   const PortLedger& ports() const { return ports_; }
+  const ContainerLedger& containers() const { return containers_; }
+  // What is held against a ceiling.
+  Bytes bytes_under(const Guards& guards) const {
+    return state_.memory_bytes() + (guards.count_containers ? containers_.bytes() : 0);
+  }
 
  private:
   void on(const Event& event, const Exited& exited);
@@ -72,6 +78,7 @@ class WatchedRun {
   std::vector<Finding> guard_findings_;
   RefusedCalls refused_calls_;
   PortLedger ports_;
+  ContainerLedger containers_;
   DiskRecord disks_;
   std::vector<ProcessesKilled> kills_;
   std::vector<SharedMemory> shared_memory_left_;

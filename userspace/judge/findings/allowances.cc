@@ -85,7 +85,20 @@ bool excuse(const Allowance& allowance, LeftFile& file) {
   return covered;
 }
 
+bool excuse(const Allowance& allowance, Container& container) {
+  const bool covered = container.is_left() && covers(allowance, container);
+  container.allowed = container.allowed || covered;
+  return covered;
+}
+
 }  // namespace
+
+bool covers(const Allowance& allowance, const Container& container) {
+  return allowance.kind.value_or(FindingKind::containers) == FindingKind::containers &&
+         names_test(allowance, container.test.value_or("")) &&
+         (names_object(allowance, container_label(container)) ||
+          names_object(allowance, "container of " + container.image));
+}
 
 void apply_allowances(Report& report, std::span<const Allowance> allowances) {
   for (const Allowance& allowance : allowances) {
@@ -94,6 +107,7 @@ void apply_allowances(Report& report, std::span<const Allowance> allowances) {
     for (Finding& finding : report.findings) used = excuse(allowance, finding, split_off) || used;
     for (Process& process : report.processes) used = excuse(allowance, process) || used;
     for (LeftFile& file : report.files) used = excuse(allowance, file) || used;
+    for (Container& container : report.containers) used = excuse(allowance, container) || used;
     std::ranges::move(split_off, std::back_inserter(report.findings));
     if (!used) report.unused_allowances.push_back(allowance.reason);
   }

@@ -11,4 +11,6 @@ namespace leakwatch {
 // one covers some of a finding's tests, the finding goes on without them. Nothing excuses a death.
 void apply_allowances(Report& report, std::span<const Allowance> allowances);
 
+bool covers(const Allowance& allowance, const Container& container);
+
 }  // namespace leakwatch

@@ -66,7 +66,14 @@ std::string disk_headline(std::string_view name, const DiskUsage& disk, std::opt
 }
 
 std::string describe_suspect(const Party& party) {
-  if (party.test) return party.test_finished ? *party.test + " (finished)" : *party.test;
+  const std::string test = party.test.value_or("") + (party.test_finished ? " (finished)" : "");
+  if (!party.container.empty()) {
+    const std::string container = container_label(party.container, party.image);
+    return party.test  ? fmt::format("{} of {}", container, test)
+           : party.run ? container + " of a run's set-up"
+                       : container;
+  }
+  if (party.test) return test;
   const std::string command = shorten(party.command.empty() ? party.title : party.command, kCommandInAlert);
   if (party.run) return fmt::format("the run of {} (no single test)", command);
   return fmt::format("{} (pid {}, not a test)", command, party.pid);

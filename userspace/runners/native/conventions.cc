@@ -3,7 +3,13 @@
 namespace leakwatch {
 
 Conventions native_conventions() {
-  return {.helpers = {{"bazel(*) *"}, {"*A-server.jar*"}},
+  return {.helpers = {{"bazel(*) *"},
+                      {"*A-server.jar*"},
+                      {"*/conmon --api-version *"},
+                      {"catatonit -P"},
+                      {"*/slirp4netns *"},
+                      {"*/aardvark-dns *"},
+                      {"rootlessport*"}},
           .runner_frames = {{"*", "testing::*"},
                             {"*", "void testing::*"},
                             {"*", "bool testing::*"},

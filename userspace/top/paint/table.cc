@@ -86,6 +86,7 @@ TerminalStyle style_of_label(const TreeRow& row) {
   switch (row.kind) {
     case RowKind::run: return TerminalStyle::strong;
     case RowKind::test:
+    case RowKind::container:
       return style_of_growth(*row.gauges) == TerminalStyle::faint ? TerminalStyle::plain
                                                                   : style_of_growth(*row.gauges);
     case RowKind::remainder: return TerminalStyle::plain;

@@ -1,0 +1,1 @@
+leakwatch_layer(container_api USES model codec kernel PkgConfig::libcurl)
