@@ -77,11 +77,11 @@ class Agent {
   AlertDelivery alert_delivery_{executor_, settings_};
   SharedStoreFeed shared_store_{server_, executor_, store_, clock_, settings_};
   HistoryWriter history_{store_, shared_store_, clock_, machine_, settings_, role_ == AgentRole::service};
-  Engine engine_{
-      role_,
-      {clock_, machine_, source_.tracker, control_, reader_, surveyor_, clients_, alert_delivery_, history_, container_reader_},
-      settings_,
-      observers_};
+  Engine engine_{role_,
+                 {clock_, machine_, source_.tracker, control_, reader_, surveyor_, clients_, alert_delivery_,
+                  history_, container_reader_},
+                 settings_,
+                 observers_};
 
   // What is measured besides the probes' events.
   MemorySampler memory_sampler_{engine_.runs, executor_, clock_};
