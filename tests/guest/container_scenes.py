@@ -1,4 +1,4 @@
-"""Scenes with a real Docker engine. The long tests check them, and record_scenes.py keeps their recordings."""
+"""Scenes with a real Docker engine. The long tests check them, and record_scenes.py records them."""
 
 COMPOSE_FILE = """
 services:
@@ -12,7 +12,8 @@ def started(guest):
     before = """
         docker create --network none --name by-name tiny sleep 999
         docker run -d --network none --stop-timeout 0 --name restarted tiny sleep 999
-        (until [ -e /run/now ]; do sleep 0.1; done; docker run -d --network none --name bystander tiny sleep 999) &"""
+        (until [ -e /run/now ]; do sleep 0.1; done
+         docker run -d --network none --name bystander tiny sleep 999) &"""
     return guest.watch("containers-started", before=before, suite="""
         docker run -d --network none --name collected tiny sleep 999
         begin by_cli; touch /run/now
@@ -29,15 +30,17 @@ def reaped(guest):
     return guest.watch("containers-reaped", suite="""
         begin uses_reaper
         docker run -d --network none --name doomed tiny sleep 999
-        docker run -d --rm --network none --name reaper $USR -v /run:/run -v /run/docker.sock:/docker.sock tiny \\
-            sh -c 'actor await /run/reap sleep 6; curl -s --unix-socket /docker.sock -X DELETE d/containers/doomed?force=1'
-        end uses_reaper; touch /run/reap""")
+        docker run -d --rm --network none --name reaper $USR -v /out:/out -v /run/docker.sock:/docker.sock \\
+            tiny sh -c 'actor await /out/reap sleep 6
+                        curl -s --unix-socket /docker.sock -X DELETE d/containers/doomed?force=1'
+        end uses_reaper; touch /out/reap""")
 
 
 def killed(guest):
     """A test fills a service that a runner started, which it knows only by a published port."""
     before = """
-        docker run -d --name orders-db -p 127.0.0.1:7000:7000 --memory 24m tiny nc -ll -p 7000 -e tail -c 99999999
+        docker run -d --name orders-db -p 127.0.0.1:7000:7000 --memory 24m \\
+            tiny nc -ll -p 7000 -e tail -c 99999999
         sleep 2"""
     return guest.watch("containers-killed", before=before, suite="""
         begin idle; sleep 3; end idle
@@ -46,4 +49,4 @@ def killed(guest):
         end bulk_load; exit 1""")
 
 
-SCENES = {"containers-started": started, "containers-reaped": reaped, "containers-killed": killed}
+SCENES = {"containers-started": started, "containers-killed": killed}

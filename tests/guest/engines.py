@@ -81,7 +81,7 @@ class EngineGuest(Guest):
         self.shell("kill $(</run/agent-pid); while [ -S /run/leakwatch/agent.sock ]; do sleep 0.2; done")
 
     def watch(self, name, suite, flags="", before="", timeout=600):
-        """Runs a shell script under `leakwatch run`, and returns its report. It is recorded as NAME.recording."""
+        """The report of a shell script under `leakwatch run`. It is recorded as NAME.recording."""
         (self.out / f"{name}.sh").write_text(f". /out/prelude\n{suite}")
         job = self.shell(f"""{before}
             leakwatch run --no-github --no-inject --json {name}.json --record {name}.recording {flags} \\
@@ -98,7 +98,8 @@ def starters(report):
 
 
 def findings(report, kind, severity=None):
-    return [each for each in report["findings"] if each["kind"] == kind and severity in (None, each["severity"])]
+    return [each for each in report["findings"]
+            if each["kind"] == kind and severity in (None, each["severity"])]
 
 
 def blamed(report, kind, severity):

@@ -52,8 +52,8 @@ def test_each_container_is_its_starters_and_only_those_are_removed(guest):
 
 
 def test_removal_takes_the_callers_own_right_to_the_engine(guest):
-    guest.shell("""as 1001 $ENGINE_GROUP leakwatch run --no-inject -- bash -c '
-                   . /out/prelude; begin leaves; docker run -d --network none --name left tiny sleep 999; end leaves'""")
+    guest.shell("""as 1001 $ENGINE_GROUP leakwatch run --no-inject -- bash -c '. /out/prelude
+                   begin leaves; docker run -d --network none --name left tiny sleep 999; end leaves'""")
     refused = guest.shell("as 1001 - leakwatch leftovers --remove", check=False)
     assert refused.returncode != 0 and "Permission denied" in refused.stderr and running(guest) == {"left"}
     assert guest.ask("as 1002 $ENGINE_GROUP leakwatch leftovers --remove --json") == []
@@ -79,7 +79,8 @@ def test_the_kill_of_a_service_names_the_test_that_was_talking_to_it(guest):
 def test_a_ceiling_counts_containers_only_when_asked(guest):
     suite = "begin grows; docker run --rm --network none tiny actor grow 50 150 sleep 3; end grows"
     assert guest.watch("uncounted", suite, "--max-memory 100M")["run"]["verdict"] == "clean"
-    report = guest.watch("counted", suite.replace("sleep 3", "sleep 999"), "--max-memory 100M --count-containers")
+    suite = suite.replace("sleep 3", "sleep 999")
+    report = guest.watch("counted", suite, "--max-memory 100M --count-containers")
     assert report["job"].returncode == 124 and blamed(report, "ceiling", "fatal") == {"grows"}
     guest.wait_until(lambda: not running(guest))
 
@@ -92,7 +93,8 @@ def test_top_and_an_alert_name_the_container_while_its_engine_hangs(guest):
     assert "container fat (tiny)" in guest.shell("leakwatch top --once").stdout
     try:
         guest.shell("kill -STOP $(</run/dockerd-pid); touch /run/grow")
-        guest.wait_until(lambda: "container fat (tiny) of hog is growing" in (guest.out / "agent.log").read_text())
+        log = guest.out / "agent.log"
+        guest.wait_until(lambda: "container fat (tiny) of hog is growing" in log.read_text())
     finally:
         guest.shell("kill -CONT $(</run/dockerd-pid); docker rm -f fat; touch done")
     suite.wait()
@@ -104,7 +106,7 @@ def test_top_and_an_alert_name_the_container_while_its_engine_hangs(guest):
 def write_suite(guest):
     """The service takes it for pytest by its name."""
     (guest.out / "suite").mkdir(exist_ok=True)
-    (guest.out / "suite/pytest").write_text("sleep 2; actor begin forgets open 30 end forgets")
+    (guest.out / "suite/pytest").write_text("sleep 8; actor begin forgets open 30 end forgets")
     return "-v /out/suite:/suite:ro"
 
 
@@ -126,12 +128,12 @@ def test_a_suite_in_a_jobs_container_is_that_jobs_and_its_owners(guest):
 def test_one_mount_serves_a_job_that_is_wholly_in_a_container(guest):
     (guest.out / "job.sh").write_text("""
         cd /tmp; PATH=/leakwatch:$PATH
-        leakwatch run --json report.json -- sh -c 'setsid sleep 999 >&- 2>&- & actor begin a open 30 end a' >&2
+        leakwatch run --json report.json -- sh -c 'sleep 999 >&- 2>&- & actor begin a open 30 end a' >&2
         leakwatch leftovers --json | tr -d '\\n'; echo
         leakwatch leftovers --remove --json | tr -d '\\n'; echo
         test -d "$PYTHONPATH" && tr -d '\\n' <report.json""")
-    job = guest.shell("""docker run --rm -i --init --network none --user 1005 $USR -v /data/mount:/leakwatch:ro \\
-                         --env-file /data/mount/env tiny sh -e <job.sh""")
+    job = guest.shell("""docker run --rm -i --init --network none --user 1005 $USR \\
+                         -v /data/mount:/leakwatch:ro --env-file /data/mount/env tiny sh -e <job.sh""")
     listed, removed, report = map(json.loads, job.stdout.splitlines())
     assert (report["run"]["mode"], blamed(report, "handles", "leak")) == ("kernel", {"a"})
     assert [each["state"] for each in listed + removed] == ["running", "removed"]
@@ -139,12 +141,15 @@ def test_one_mount_serves_a_job_that_is_wholly_in_a_container(guest):
 
 def test_testcontainers_leaves_its_containers_to_its_reaper(guest):
     """The real library. Its reaper's image is a stand-in, which only acknowledges."""
-    guest.shell("""printf '%s\\n' 'FROM tiny' 'CMD ["sh", "-c", "echo Started; nc -ll -p 8080 -e sh -c \\"echo ACK; cat\\""]' |
-                   docker build -t local/ryuk:1 -""")
-    suite = f"cd {HERE}/testcontainers; RYUK_CONTAINER_IMAGE=local/ryuk:1 TESTCONTAINERS_RYUK_DISABLED=%s node suite.mjs"
-    report = guest.watch("testcontainers", suite % "false", before="ln -sf /run/docker.sock /var/run/docker.sock || :")
-    assert {"tidy": "stops_it", "forgotten": "leaves_it"}.items() <= starters(report).items(), str(report["job"])
-    assert [(each["severity"], each["tests"]) for each in findings(report, "containers")] == [("note", ["leaves_it"])]
+    command = ["sh", "-c", "echo Started; nc -ll -p 8080 -e sh -c 'echo ACK; cat >/dev/null'"]
+    (guest.out / "ryuk").write_text(f"FROM tiny\nCMD {json.dumps(command)}")
+    guest.shell("docker build -t local/ryuk:1 - <ryuk")
+    suite = f"""cd {HERE}/testcontainers
+                RYUK_CONTAINER_IMAGE=local/ryuk:1 TESTCONTAINERS_RYUK_DISABLED=%s node suite.mjs"""
+    report = guest.watch("testcontainers", suite % "false")
+    assert (starters(report)["tidy"], starters(report)["forgotten"]) == ("stops_it", "leaves_it")
+    (left,) = findings(report, "containers")
+    assert (left["severity"], left["tests"]) == ("note", ["leaves_it"])
     assert "waiting" not in report["job"].stderr
     assert b"hunter2" not in gzip.decompress((guest.out / "testcontainers.recording").read_bytes())
 
@@ -154,14 +159,17 @@ def test_testcontainers_leaves_its_containers_to_its_reaper(guest):
 
 def test_a_private_agent_follows_its_command_into_a_container(guest):
     guest.stop_service()
-    report = guest.watch("inside", f"docker run --rm --network none {write_suite(guest)} tiny sh /suite/pytest")
+    mount = write_suite(guest)
+    report = guest.watch("inside", f"docker run --rm --network none {mount} tiny sh /suite/pytest")
     assert blamed(report, "handles", "leak") == {"forgets"}, str(report["job"])
 
 
 def test_the_agent_works_from_a_container_of_its_own(guest):
     guest.shell("""[ ! -S /run/leakwatch/agent.sock ] || { kill $(</run/agent-pid); sleep 5; }
-        docker run -d --name agent --network none --privileged --pid host --cgroupns host $USR -v /run/bin:/opt \\
-            -v /run/leakwatch:/run/leakwatch -v /run/docker.sock:/run/docker.sock tiny /opt/leakwatch agent
+        docker run -d --name agent --network none --privileged --pid host --cgroupns host $USR \\
+            -v /run/bin:/opt -v /run/leakwatch:/run/leakwatch -v /run/docker.sock:/run/docker.sock \\
+            tiny /opt/leakwatch agent
         until [ -S /run/leakwatch/agent.sock ]; do sleep 0.5; done""")
-    report = guest.watch("hosted", "begin a; docker run -d --network none --name db tiny actor grow 50 20 sleep 99; end a")
+    report = guest.watch("hosted", """
+        begin a; docker run -d --network none --name db tiny actor grow 50 20 sleep 99; end a""")
     assert starters(report) == {"db": "a"} and row_of_test(report, "a")["container_peak_bytes"] >= 20 * MIB

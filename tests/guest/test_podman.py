@@ -16,10 +16,9 @@ def guest(tmp_path_factory):
             getent passwd messagebus || useradd --system messagebus
             [ -s /etc/machine-id ] || systemd-machine-id-setup
             mkdir -p /run/dbus
-            printf '[Unit]\\nDefaultDependencies=no\\n[Socket]\\nListenStream=/run/dbus/system_bus_socket\\n' \\
-                >/run/systemd/system/dbus.socket
-            printf '[Unit]\\nDefaultDependencies=no\\n[Service]\\nExecStart=%s\\n' \\
-                'dbus-daemon --system --address=systemd: --nofork --nopidfile' >/run/systemd/system/dbus.service
+            unit() { printf '%s\\n' [Unit] DefaultDependencies=no "${@:2}" >/run/systemd/system/$1; }
+            unit dbus.socket [Socket] ListenStream=/run/dbus/system_bus_socket
+            unit dbus.service [Service] 'ExecStart=dbus-daemon --system --address=systemd: --nopidfile'
             systemctl daemon-reload; systemctl start dbus.socket dbus.service
             podman import -c 'ENV PATH=/busybox' tiny.tar tiny""")
         guest.start_service()
@@ -33,7 +32,8 @@ def test_podmans_containers_are_counted_as_dockers_are(guest, manager):
         begin leaves; run -d --name left tiny sleep 999 >/dev/null 2>&1; end leaves
         begin heavy; run --rm --name heavy tiny actor grow 50 150 sleep 2; end heavy""")
     assert starters(report) == {"left": "leaves", "heavy": "heavy"}, str(report["job"])
-    assert [each["what"] for each in findings(report, "containers")] == ["container left (localhost/tiny:latest)"]
+    (left,) = findings(report, "containers")
+    assert left["what"] == "container left (localhost/tiny:latest)"
     assert blamed(report, "containers", "leak") == {"leaves"} and not blamed(report, "processes", None)
     heavy = row_of_test(report, "heavy")
     assert 150 * MIB <= heavy["container_peak_bytes"] < 160 * MIB and heavy["peak_bytes"] < 100 * MIB
@@ -42,7 +42,7 @@ def test_podmans_containers_are_counted_as_dockers_are(guest, manager):
 
 
 def test_a_suite_that_a_job_runs_with_podman_is_that_jobs(guest):
-    (guest.out / "pytest").write_text("sleep 2; actor begin forgets open 30 end forgets")
+    (guest.out / "pytest").write_text("sleep 8; actor begin forgets open 30 end forgets")
     gate = guest.shell("""job 1; podman run --rm --network none -v /out:/suite:ro tiny sh /suite/pytest
                           leakwatch job --no-github --fail-on leak""", check=False)
     assert gate.returncode == 123, str(gate)
@@ -52,7 +52,8 @@ def test_podmans_socket_is_heard_too(guest):
     before = """podman system service --time 0 unix:///run/podman.sock &>service.log &
                 until [ -S /run/podman.sock ]; do sleep 0.5; done"""
     report = guest.watch("podman-api", before=before, suite="""
-        begin leaves; docker -H unix:///run/podman.sock run -d --network none --name by-api tiny sleep 999; end leaves""")
+        export DOCKER_HOST=unix:///run/podman.sock
+        begin leaves; docker run -d --network none --name by-api tiny sleep 999; end leaves""")
     assert starters(report) == {"by-api": "leaves"}, str(report["job"])
     guest.shell("leakwatch leftovers --remove")
     assert guest.shell("podman ps -aq").stdout == ""

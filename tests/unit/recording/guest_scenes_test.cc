@@ -50,5 +50,21 @@ TEST_CASE("a ceiling blames the test that holds the memory, and not the one that
   CHECK(std::ranges::count(report.findings, FindingKind::death, &Finding::kind) == 0);
 }
 
+TEST_CASE("Docker's containers are their tests', by the command, by name and by Compose") {
+  const Report report = replay_scene("containers-started");
+  const Finding left = finding_of(report, FindingKind::containers);
+  CHECK((left.severity == Severity::leak && left.tests == Names{"by_cli", "by_name", "by_compose"}));
+  CHECK(left.what == "container by-cli, by-name, shop-queue-1 (tiny)");
+  CHECK(report.findings.at(1).what == "container collected (tiny), started outside the tests");
+  const Test& heavy = report.tests.at(4);
+  CHECK((heavy.container_peak_bytes / kMiB == 100 && heavy.peak_bytes < 10 * kMiB));
+}
+
+TEST_CASE("the kill of a service container names the test that was filling it") {
+  const Finding death = finding_of(replay_scene("containers-killed"), FindingKind::death);
+  CHECK((death.severity == Severity::fatal && death.tests == Names{"bulk_load"}));
+  CHECK(death.what.ends_with("in container orders-db (tiny), whose memory limit is 24 MiB"));
+}
+
 }  // namespace
 }  // namespace leakwatch
