@@ -1,5 +1,6 @@
 """Real swapping, OOM kills and power cuts, with the agent running."""
 
+import gzip
 import json
 import subprocess
 
@@ -239,3 +240,29 @@ def test_a_power_cut_loses_at_most_two_seconds(boot, actor, tmp_path, kernel):
     assert culprit_tests(record) == ["test_reconnect"]
     assert record["timeline"][-1]["time"] >= cut_at - 2
     assert [test["finished"] for test in record["tests"]] == [True, False]
+
+
+@pytest.mark.long
+def test_an_incident_outlives_its_host_in_the_shared_store(boot, actor, tmp_path):
+    stage = Stage(boot(ram_mb=512, swap_mb=1024, disk=tmp_path / "disk"), actor)
+    stage.begin("fleet", "shared_store: /out/shared")
+    job = "GITLAB_CI=true CI_JOB_ID=1 CI_PROJECT_PATH=acme/shop"
+    stage.guest.start(stage.in_scene(f"{job} leakwatch run -- {LEAKY_SUITE} 1200"))
+    stage.guest.wait_until(stage.swap_began)
+    cut_at = float(stage.guest.run("sleep 3; echo $EPOCHREALTIME").stdout)
+    stage.guest.cut_power()
+    (tmp_path / "disk").unlink()
+
+    shared = stage.guest.out / "shared"
+    elsewhere = {"LEAKWATCH_SHARED_STORE": shared, "LEAKWATCH_STATE_DIR": tmp_path, "LEAKWATCH_SOCKET": tmp_path / "none"}
+    export = subprocess.run([LEAKWATCH, "export", "--shared", "--format", "json"], env=elsewhere, check=True,
+                            capture_output=True, text=True)
+    record = json.loads(export.stdout)
+    assert record["incident"]["host"] == "guest" and "the host may have gone down" in export.stderr
+    assert culprit_tests(record) == ["test_reconnect"]
+    assert [test["finished"] for test in record["tests"]] == [True, False]
+    lost = cut_at - record["timeline"][-1]["time"]
+    print(f"The shared store lacks the last {lost:.1f} s")
+    assert lost <= 5
+    (table,) = shared.glob(f"v1/tables/incidents/*/{record['incident']['id']}.json.gz")
+    assert json.loads(gzip.decompress(table.read_bytes()))["repository"] == "acme/shop"
