@@ -22,7 +22,7 @@ install(FILES completions/leakwatch.zsh DESTINATION ${share}/zsh/site-functions 
 install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME leakwatch.conf)
 install(FILES leakwatch.yaml prometheus/rules.yaml grafana/dashboard.json DESTINATION ${share}/leakwatch)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY ci DESTINATION ${share}/leakwatch USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ci sql DESTINATION ${share}/leakwatch USE_SOURCE_PERMISSIONS)
 
 # The unit names the program by its full path, which `cmake --install --prefix` decides late.
 install(CODE "

@@ -58,6 +58,13 @@ groups:
         annotations:
           summary: "The agent on {{ $labels.instance }} cannot save runs"
 
+      - alert: LeakwatchSharedStoreBehind
+        expr: leakwatch_uploads_waiting > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The shared store is not taking the runs of {{ $labels.instance }}"
+
       - alert: LeakwatchSettingsRefused
         expr: leakwatch_settings_valid == 0
         labels: {severity: warning}

@@ -109,6 +109,19 @@ tests:
             exp_annotations:
               summary: The agent on sick cannot save runs
 
+  - name: a shared store that is down, and one that was
+    interval: 1m
+    input_series:
+      - {series: 'leakwatch_uploads_waiting{instance="sick"}', values: 1+1x20}
+      - {series: 'leakwatch_uploads_waiting{instance="well"}', values: 1+0x10 0+0x10}
+    alert_rule_test:
+      - alertname: LeakwatchSharedStoreBehind
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {instance: sick, severity: warning}
+            exp_annotations:
+              summary: The shared store is not taking the runs of sick
+
   - name: settings that were refused
     interval: 1m
     input_series:

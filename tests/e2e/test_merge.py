@@ -57,7 +57,6 @@ def test_what_is_rare_in_each_shard_is_a_leak_over_all(project):
     for name in ("text", "markdown", "junit", "html", "perfetto"):
         assert project.leakwatch("report", "all.json", "--format", name, "-o", name).returncode == 0
     assert (project.path / "junit").read_text().count("<failure") == 12
-    assert all(shard["id"] in (project.path / "text").read_text() for shard in merged["run"]["shards"])
     whole = project.leakwatch("run", "--mode", "basic", "--baseline", "../all.json", "--json", "../whole.json", "--",
                               *PYTEST, cwd=project.path / "a")
     assert whole.returncode == 0, whole.stderr

@@ -33,7 +33,7 @@ def test_another_host_reads_runs_and_finds_the_commit_that_made_a_test_grow(host
     assert hosts.ask("runs", "--until", "1h") == [] and len(hosts.ask("runs", "--since", "1h")) == 5
     assert "acme/shop" in hosts.call("runs", "--shared").stdout
     assert hosts.ask("report") == other and hosts.ask("report", ids[0][:7]) == reports[0]
-    assert [test["name"] for test in hosts.ask("compare", ids[0], ids[3])["tests"]] == ["resize"]
+    assert [test["name"] for test in hosts.ask("compare", ids[0], ids[3])["moved"]] == ["resize"]
 
     check_schema("history", hosts.ask("history", "size"))
     assert "It last changed at commit ccc (the run before was at bbb)" in hosts.call("history", "size", "--shared").stdout

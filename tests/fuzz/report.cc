@@ -1,5 +1,6 @@
-// A report that a user gives as a file, through every format and a comparison.
+// A report that a user gives as a file, through every format, a comparison and a merge.
 #include "judge/compare/changes.h"
+#include "judge/shards/merge_shards.h"
 #include "render/formats.h"
 #include "render/read_report.h"
 #include "render/summary.h"
@@ -14,4 +15,7 @@ void leakwatch::fuzz(std::string_view input) {
   expect(!contains(run_summary(*report, false), "\x1b"), "a summary has no escapes");
   expect(parse_report(*render_report(*report, Format::json)).has_value(), "a report reads back");
   finding_changes(*report, *report);
+  Report twin = *report;
+  twin.run.id += "-twin";
+  if (const auto merged = merge_shards({*report, twin})) (void)render_report(*merged, Format::text);
 }

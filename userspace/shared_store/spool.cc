@@ -100,10 +100,10 @@ Result<Spool::Added> Spool::add(const Upload& upload) {
   Bytes bytes = std::ssize(text);
   for (const SpoolFile& file : others) bytes += file.bytes;
   for (const SpoolFile& file : others) {
-    if (bytes <= limits_.bytes && others.size() - added.dropped < limits_.uploads) break;
+    if (bytes <= limits_.bytes && others.size() - added.dropped.size() < limits_.uploads) break;
     unlink(file.path.c_str());
     bytes -= file.bytes;
-    ++added.dropped;
+    added.dropped.push_back(file.path);
   }
   return added;
 }

@@ -20,7 +20,7 @@ class Spool {
 
   struct Added {
     std::string path;
-    std::int64_t dropped = 0;  // the oldest made room: runs before incidents
+    std::vector<std::string> dropped;  // the oldest, which made room: runs before incidents
   };
   Result<Added> add(const Upload& upload);
 

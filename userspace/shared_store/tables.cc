@@ -33,6 +33,22 @@ std::unordered_map<std::string, const Finding*> worst_findings_by_test(const Rep
   return worst;
 }
 
+// The most that the run's containers can have held at once: each counts with its own peak while it runs.
+Bytes joint_peak_of(const std::vector<Container>& containers) {
+  std::vector<std::pair<double, Bytes>> steps;
+  for (const Container& container : containers) {
+    if (!container.started_by_run) continue;
+    steps.emplace_back(container.start_seconds, container.peak_bytes);
+    steps.emplace_back(container.start_seconds + container.seconds, -container.peak_bytes);
+  }
+  std::ranges::sort(steps);
+  Bytes level = 0;
+  Bytes peak = 0;
+  for (const auto& [seconds, step] : steps)
+    peak = std::max(peak, level = std::clamp(level + step, -kLargestFigure, kLargestFigure));
+  return peak;
+}
+
 // The job of the first culprit that is in one; else of the first such victim.
 Job job_at_fault(const IncidentRecord& record) {
   for (const auto* parties : {&record.incident.culprits, &record.incident.victims}) {
@@ -64,6 +80,7 @@ std::string run_row(const Report& report) {
            {"complete", is_complete(run)},
            {"peak_bytes", run.peak_bytes},
            {"peak_handles", run.peak_handles},
+           {"container_peak_bytes", joint_peak_of(report.containers)},
            {"test_count", run.test_count},
            {"finding_count", run.finding_count},
            {"events_lost", run.events_lost},

@@ -28,7 +28,7 @@ constexpr Bytes kMostUnspooledBytes = 32 * kMiB;
 
 }  // namespace
 
-LEAKWATCH_DEFINE_JSON(UploadStatus, location, waiting, unspooled, dropped, is_moving, problem);
+LEAKWATCH_DEFINE_JSON(UploadStatus, location, waiting, unspooled, dropped, is_moving, is_silent, problem);
 
 // What the uploader and its thread share.
 class Uploader::Queue {
@@ -39,21 +39,24 @@ class Uploader::Queue {
   void add(Result<Upload> upload) {
     if (!upload) return note_dropped(1, upload.error().message);
     const auto added = spool_.add(*upload);
-    if (added && added->dropped > 0) note_dropped(added->dropped, "the spool is full");
+    const std::vector<std::string> dropped = added ? added->dropped : std::vector<std::string>();
+    if (!dropped.empty()) note_dropped(std::ssize(dropped), "the spool is full");
     // An incident may be the very reason that the disk is full.
     Item item{.name = upload->name, .path = added ? added->path : ""};
     if (!added) item.unspooled = std::make_shared<const Upload>(std::move(*upload));
 
     std::unique_lock lock(mutex_);
-    std::erase_if(items_, [&](const Item& earlier) { return earlier.name == item.name; });
+    std::erase_if(items_, [&](const Item& earlier) {
+      return earlier.name == item.name || std::ranges::count(dropped, earlier.path) > 0;
+    });
     item.number = ++last_number_;
     items_.push_back(std::move(item));
-    const std::int64_t forgotten = keep_within_limits();
+    const std::int64_t forgotten = added ? 0 : limit_unspooled();
     has_failed_lately_ = false;
     retry_at_ = {};
     changed_.notify_all();
     lock.unlock();
-    if (forgotten > 0) note_dropped(forgotten, added ? "the spool is full" : added.error().message);
+    if (forgotten > 0) note_dropped(forgotten, added.error().message);
   }
 
   UploadStatus status() const {
@@ -63,9 +66,9 @@ class Uploader::Queue {
       status.waiting += item.name.empty() ? 0 : 1;
       status.unspooled += item.unspooled ? 1 : 0;
     }
-    const bool is_silent = silent_since_ && monotonic_now() - *silent_since_ > kJobBearsSilenceFor;
-    status.is_moving = status.waiting > 0 && !has_failed_lately_ && !is_silent;
-    if (is_silent && status.problem.empty()) status.problem = "it does not answer";
+    status.is_silent = silent_since_ && monotonic_now() - *silent_since_ > kJobBearsSilenceFor;
+    status.is_moving = status.waiting > 0 && !has_failed_lately_ && !status.is_silent;
+    if (status.is_silent && status.problem.empty()) status.problem = "it does not answer";
     return status;
   }
 
@@ -80,9 +83,9 @@ class Uploader::Queue {
 
   void work(const std::stop_token& stop) {
     take_over_spool();
-    const auto store = options_.open({kUploadSilence, stop, [this] { note_progress(); }});
     // This goes first, so that a store that is silent is known to be so before a job would wait for it.
     begin_try();
+    const auto store = options_.open({kUploadSilence, stop, [this] { note_progress(); }});
     Result<> prepared = store ? prepare(**store) : fail(store.error());
     if (!stop.stop_requested()) end_try(prepared, nullptr);
 
@@ -133,18 +136,16 @@ class Uploader::Queue {
     changed_.notify_all();
   }
 
-  // Returns how many it gave up that the spool has not counted.
-  std::int64_t keep_within_limits() {
+  // Gives up the oldest of those that wait in memory, but never the last. Returns how many.
+  std::int64_t limit_unspooled() {
     Bytes bytes = 0;
     for (const Item& item : items_) bytes += item.unspooled ? item.unspooled->bytes() : 0;
-    std::int64_t forgotten = 0;
-    for (auto item = items_.begin(); item != std::prev(items_.end());) {
-      const bool must_go =
-          items_.size() > options_.limits.uploads || (item->unspooled && bytes > kMostUnspooledBytes);
-      if (must_go && item->unspooled) bytes -= item->unspooled->bytes(), ++forgotten;
-      item = must_go ? items_.erase(item) : std::next(item);
-    }
-    return forgotten;
+    const std::int64_t last = items_.back().number;
+    return static_cast<std::int64_t>(std::erase_if(items_, [&](const Item& item) {
+      if (!item.unspooled || item.number == last || bytes <= kMostUnspooledBytes) return false;
+      bytes -= item.unspooled->bytes();
+      return true;
+    }));
   }
 
   // One that the store will never take must not hold up the rest. Then incidents go first, and old files

@@ -12,8 +12,8 @@ namespace leakwatch {
 // How long a job waits for its uploads: for a store that is silent, and in all.
 inline constexpr Nanos kJobBearsSilenceFor = 2s;
 inline constexpr Nanos kJobWaitsAtMost = 5s;
-// How long an agent that is ending goes on trying.
-inline constexpr Nanos kAgentFlushesFor = 10s;
+// How long an agent that is ending goes on trying. Jobs wait only ten seconds for a service that restarts.
+inline constexpr Nanos kAgentFlushesFor = 5s;
 
 struct UploadStatus {
   std::string location;
@@ -21,7 +21,8 @@ struct UploadStatus {
   std::int64_t unspooled = 0;  // of those, the ones that end with it
   std::int64_t dropped = 0;    // since it began
   bool is_moving = false;      // something waits, and the store is taking it
-  std::string problem;         // of the last try, if that failed
+  bool is_silent = false;
+  std::string problem;  // of the last try, if that failed
 };
 
 LEAKWATCH_DECLARE_JSON(UploadStatus);

@@ -52,7 +52,10 @@ class JobSharing::IncidentFollower {
 };
 
 JobSharing JobSharing::beside_service(const StoreLocation& location) {
-  return service_upload_status().location == location.spelled() ? JobSharing() : alone(location);
+  const UploadStatus service = service_upload_status();
+  // The job's credentials may be good where the service's are not.
+  const bool is_refused = !service.problem.empty() && !service.is_silent;
+  return service.location == location.spelled() && !is_refused ? JobSharing() : alone(location);
 }
 
 JobSharing JobSharing::alone(const StoreLocation& location) {

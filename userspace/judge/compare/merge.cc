@@ -14,6 +14,9 @@ void move_to_end(std::vector<T>& all, std::vector<T>& more) {
 }
 
 void delay_report(Report& report, double seconds, int tests_before) {
+  // A report may come from a file, and have any number there.
+  const auto is_test = [&](int index) { return index >= 0 && index < std::ssize(report.tests); };
+  std::erase_if(report.leftovers, [&](const TestLeftover& left) { return !is_test(left.test); });
   for (Point& point : report.timeline) point.seconds += seconds;
   for (Process& process : report.processes) process.start_seconds += seconds;
   for (Container& container : report.containers) {
@@ -28,7 +31,8 @@ void delay_report(Report& report, double seconds, int tests_before) {
   }
   for (Test& test : report.tests) {
     test.start_seconds += seconds;
-    if (test.parent) *test.parent += tests_before;
+    test.parent =
+        test.parent && is_test(*test.parent) ? std::optional(*test.parent + tests_before) : std::nullopt;
     for (Point& point : test.timeline) point.seconds += seconds;
   }
 }

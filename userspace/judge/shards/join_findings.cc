@@ -19,7 +19,7 @@ bool has_additive_amount(const Finding& finding) {
   const FindingKind kind = finding.kind;
   if (kind == FindingKind::memory) return !finding.tests.empty();
   return finding.severity != Severity::fatal && kind != FindingKind::limit && kind != FindingKind::ports &&
-         kind != FindingKind::ceiling && kind != FindingKind::stall;
+         kind != FindingKind::death && kind != FindingKind::ceiling && kind != FindingKind::stall;
 }
 
 void add_amount(std::optional<std::int64_t>& total, std::optional<std::int64_t> amount, bool is_additive) {
@@ -107,7 +107,8 @@ Finding join_findings(std::vector<const Finding*> parts) {
   });
   Finding whole = *parts.front();
   const bool is_additive = has_additive_amount(whole);
-  const bool names_a_thing = is_leftover_of_tests(whole) || whole.kind == FindingKind::files;
+  const bool names_a_thing = is_leftover_of_tests(whole) || whole.kind == FindingKind::files ||
+                             whole.kind == FindingKind::containers;
   for (const Finding* part : std::span(parts).subspan(1)) {
     add_amount(whole.count, part->count, is_additive);
     add_amount(whole.bytes, part->bytes, is_additive);

@@ -55,9 +55,11 @@ Pool join_pools(const PoolGroup& group) {
 // Each death has its own story, unless the same tests died.
 std::string exact_key(const Finding& finding) {
   std::string key = finding.subject.empty() ? finding.what : finding.subject;
-  if (finding.severity != Severity::fatal) return key;
+  if (finding.kind == FindingKind::containers)
+    key += "\n" + finding.evidence;  // which tells who removes them
+  if (finding.severity != Severity::fatal && finding.kind != FindingKind::death) return key;
   for (const std::string& test : finding.tests) key.append("\n").append(test);
-  return key + "\nfatal";
+  return key.append("\n").append(name_of(finding.severity));
 }
 
 // Memory goes by the name of its tests, and each shard has other tests. The line that took it is the same.

@@ -18,12 +18,19 @@ async function hostHasAgent() {
   return listens;
 }
 
+// sudo drops the variables by which the agent would reach the shared store.
+function sharedStoreOption() {
+  if (process.getuid() === 0 || !process.env.LEAKWATCH_SHARED_STORE) return [];
+  const names = Object.keys(process.env).filter((name) => /^(LEAKWATCH_SHARED_STORE|AWS_\w+|\w+_proxy)$/i.test(name));
+  return [`--preserve-env=${names.join(",")}`];
+}
+
 // The agent outlives this step, so it must not hold the runner's pipes.
 async function startAgent(program, folder) {
   const [socket, logPath] = [join(folder, "socket"), join(folder, "agent.log")];
   const log = openSync(logPath, "w");
   const script = 'echo $$ >"$1/agent.pid"; LEAKWATCH_SOCKET=$1/socket LEAKWATCH_STATE_DIR=$1/agent exec "$0" agent';
-  const [first, ...rest] = asRoot("sh", "-c", script, program, folder);
+  const [first, ...rest] = asRoot(...sharedStoreOption(), "sh", "-c", script, program, folder);
   const agent = spawn(first, rest, { detached: true, stdio: ["ignore", log, log] });
   await once(agent, "spawn");
   agent.unref();
