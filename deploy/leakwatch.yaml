@@ -46,6 +46,9 @@
 #  max_size: 1G
 #  max_age: 30d
 
+## Runs and incidents also go to this folder or bucket. S3 takes the AWS_* variables of the service.
+#shared_store: s3://builds/leakwatch
+
 ## Alerts always go to the log. These URLs are credentials, so keep this file from other users.
 #alerts:
 #  enabled: true

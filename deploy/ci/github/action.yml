@@ -8,7 +8,7 @@ inputs:
     description: Fail the step on a finding of this severity or a higher one (leak, suspect or note)
     default: ""
   baseline:
-    description: An earlier JSON report. Only what is new or clearly worse fails the step
+    description: An earlier JSON report, or branch:NAME. Only what is new or clearly worse fails the step
     default: ""
   min-tests:
     description: With a gate, fail the step if fewer tests were seen

@@ -19,7 +19,7 @@ inputs:
     description: Fail the job on a finding of this severity or a higher one (leak, suspect or note)
     default: ""
   baseline:
-    description: An earlier JSON report. Only what is new or clearly worse fails the job
+    description: An earlier JSON report, or branch:NAME. Only what is new or clearly worse fails the job
     default: ""
   min-tests:
     description: With a gate, fail the job if fewer tests were seen
