@@ -24,21 +24,39 @@ SECRET = "made/up+secret0for0the0tests0of0leakwatch"
 TOKEN = "made/up+session=token0for0the0tests"
 
 
-def variables_for(port, prefix="ci", host="127.0.0.1"):
-    return {"LEAKWATCH_SHARED_STORE": f"s3://{BUCKET}/{prefix}", "AWS_ENDPOINT_URL": f"http://{host}:{port}",
-            "AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET, "no_proxy": "*"}
+def variables_for(port, prefix="ci"):
+    return {
+        "LEAKWATCH_SHARED_STORE": f"s3://{BUCKET}/{prefix}",
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_ACCESS_KEY_ID": KEY_ID,
+        "AWS_SECRET_ACCESS_KEY": SECRET,
+        "no_proxy": "*",
+    }
 
 
 def signature_of(method, url, headers, region):
     """Signature Version 4, as S3's reference gives it. `headers` are those to sign, in lower case."""
     parts = urlsplit(url)
-    query = sorted((quote(name, safe=""), quote(value, safe="")) for name, value in parse_qsl(parts.query, True))
-    request = "\n".join([
-        method, quote(unquote(parts.path)), "&".join(map("=".join, query)),
-        "".join(f"{name}:{headers[name]}\n" for name in sorted(headers)), ";".join(sorted(headers)),
-        headers["x-amz-content-sha256"]])
+    query = sorted(
+        (quote(name, safe=""), quote(value, safe="")) for name, value in parse_qsl(parts.query, True)
+    )
+    request = "\n".join(
+        [
+            method,
+            quote(unquote(parts.path)),
+            "&".join(map("=".join, query)),
+            "".join(f"{name}:{headers[name]}\n" for name in sorted(headers)),
+            ";".join(sorted(headers)),
+            headers["x-amz-content-sha256"],
+        ]
+    )
     scope = [headers["x-amz-date"][:8], region, "s3", "aws4_request"]
-    text = ["AWS4-HMAC-SHA256", headers["x-amz-date"], "/".join(scope), hashlib.sha256(request.encode()).hexdigest()]
+    text = [
+        "AWS4-HMAC-SHA256",
+        headers["x-amz-date"],
+        "/".join(scope),
+        hashlib.sha256(request.encode()).hexdigest(),
+    ]
     key = f"AWS4{SECRET}".encode()
     for piece in [*scope, "\n".join(text)]:
         key = hmac.digest(key, piece.encode(), "sha256")
@@ -47,7 +65,9 @@ def signature_of(method, url, headers, region):
 
 def free_ports(count):
     with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+        return [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)
+        ]
 
 
 class SeaweedFS:
@@ -56,24 +76,51 @@ class SeaweedFS:
     def __init__(self, folder):
         self._folder = Path(folder)
         (self._folder / "data").mkdir(parents=True)
-        identity = {"name": "ci", "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}], "actions": ["Admin"]}
+        identity = {
+            "name": "ci",
+            "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}],
+            "actions": ["Admin"],
+        }
         (self._folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-        names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
+        names = [
+            f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")
+        ]
         self._ports = dict(zip(names, free_ports(len(names))))
         self.port = self._ports["s3.port"]
 
     def start(self):
         with (self._folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                ["setpriv", "--pdeathsig", "KILL", CACHE / "seaweedfs/bin/weed", "server", "-dir=data", "-s3",
-                 "-s3.config=s3.json", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
-                 "-s3.port.iceberg=0", "-master.volumeSizeLimitMB=1024", "-volume.max=32", "-volume.minFreeSpace=0",
-                 "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock",
-                 *(f"-{name}={port}" for name, port in self._ports.items())],
-                cwd=self._folder, stdout=log, stderr=log, env={"PATH": os.environ["PATH"], "HOME": str(self._folder)})
+                [
+                    "setpriv",
+                    "--pdeathsig",
+                    "KILL",
+                    CACHE / "seaweedfs/bin/weed",
+                    "server",
+                    "-dir=data",
+                    "-s3",
+                    "-s3.config=s3.json",
+                    "-ip=127.0.0.1",
+                    "-ip.bind=127.0.0.1",
+                    "-master.telemetry=false",
+                    "-s3.port.iceberg=0",
+                    "-master.volumeSizeLimitMB=1024",
+                    "-volume.max=32",
+                    "-volume.minFreeSpace=0",
+                    "-filer.localSocket=filer.sock",
+                    "-s3.localSocket=s3.sock",
+                    *(f"-{name}={port}" for name, port in self._ports.items()),
+                ],
+                cwd=self._folder,
+                stdout=log,
+                stderr=log,
+                env={"PATH": os.environ["PATH"], "HOME": str(self._folder)},
+            )
         deadline = time.monotonic() + 120
         while not self._takes_objects():
-            assert self.process.poll() is None and time.monotonic() < deadline, (self._folder / "log").read_text()
+            assert self.process.poll() is None and time.monotonic() < deadline, (
+                self._folder / "log"
+            ).read_text()
             time.sleep(0.2)
         return self
 
@@ -88,16 +135,28 @@ class SeaweedFS:
         self.stop()
 
     def signed_headers(self, method, path, body):
-        headers = {"host": f"127.0.0.1:{self.port}", "x-amz-content-sha256": hashlib.sha256(body).hexdigest(),
-                   "x-amz-date": datetime.datetime.now(datetime.timezone.utc).strftime("%Y%m%dT%H%M%SZ")}
-        return {**headers, "content-type": "application/octet-stream", "authorization": (
-            f"AWS4-HMAC-SHA256 Credential={KEY_ID}/{headers['x-amz-date'][:8]}/us-east-1/s3/aws4_request, "
-            f"SignedHeaders={';'.join(sorted(headers))}, Signature={signature_of(method, path, headers, 'us-east-1')}")}
+        headers = {
+            "host": f"127.0.0.1:{self.port}",
+            "x-amz-content-sha256": hashlib.sha256(body).hexdigest(),
+            "x-amz-date": datetime.datetime.now(datetime.timezone.utc).strftime("%Y%m%dT%H%M%SZ"),
+        }
+        return {
+            **headers,
+            "content-type": "application/octet-stream",
+            "authorization": (
+                f"AWS4-HMAC-SHA256 Credential={KEY_ID}/{headers['x-amz-date'][:8]}/us-east-1/s3/aws4_request, "
+                f"SignedHeaders={';'.join(sorted(headers))}, Signature={signature_of(method, path, headers, 'us-east-1')}"
+            ),
+        }
 
     def request(self, method, key, body=b""):
         path = quote(f"/{BUCKET}/{key}".rstrip("/"))
-        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", body or None,
-                                         self.signed_headers(method, path, body), method=method)
+        request = urllib.request.Request(
+            f"http://127.0.0.1:{self.port}{path}",
+            body or None,
+            self.signed_headers(method, path, body),
+            method=method,
+        )
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as reply:
             return reply.read()
 
@@ -116,8 +175,10 @@ class MoodyS3(http.server.ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), MoodyHandler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.port = self.server_address[1]
         self.objects, self.requests = {}, []
         self.mood, self.region, self.page_size = "good", "us-east-1", 1000
@@ -152,23 +213,41 @@ class MoodyHandler(http.server.BaseHTTPRequestHandler):
 
     def refuse(self, status, code, headers=()):
         """As S3 does, it quotes the request."""
-        self.reply(status, f"<Error><Code>{code}</Code><Message>{escape(str(self.headers))}</Message></Error>".encode(),
-                   headers)
+        self.reply(
+            status,
+            f"<Error><Code>{code}</Code><Message>{escape(str(self.headers))}</Message></Error>".encode(),
+            headers,
+        )
 
     def is_signed(self, body):
-        fields = re.fullmatch(rf"AWS4-HMAC-SHA256 Credential={KEY_ID}/\d+/{self.server.region}/s3/aws4_request, "
-                              r"SignedHeaders=(\S+), Signature=(\w+)", self.headers.get("Authorization", ""))
+        fields = re.fullmatch(
+            rf"AWS4-HMAC-SHA256 Credential={KEY_ID}/\d+/{self.server.region}/s3/aws4_request, "
+            r"SignedHeaders=(\S+), Signature=(\w+)",
+            self.headers.get("Authorization", ""),
+        )
         signed = {name: self.headers[name] for name in fields[1].split(";")} if fields else {}
-        return (signed.get("x-amz-security-token") == TOKEN and "host" in signed
-                and signed.get("x-amz-content-sha256") == hashlib.sha256(body).hexdigest()
-                and fields[2] == signature_of(self.command, self.path, signed, self.server.region))
+        return (
+            signed.get("x-amz-security-token") == TOKEN
+            and "host" in signed
+            and signed.get("x-amz-content-sha256") == hashlib.sha256(body).hexdigest()
+            and fields[2] == signature_of(self.command, self.path, signed, self.server.region)
+        )
 
     def listing(self, query):
-        after = bytes.fromhex(query.get("continuation-token", "").strip("+/=")).decode() or query.get("start-after", "")
-        keys = sorted(key for key in list(self.server.objects) if key.startswith(query["prefix"]) and key > after)
-        page = keys[:min(int(query["max-keys"]), self.server.page_size)]
-        more = "" if page == keys else (
-            f"<IsTruncated>true</IsTruncated><NextContinuationToken>+/{page[-1].encode().hex()}=</NextContinuationToken>")
+        after = bytes.fromhex(query.get("continuation-token", "").strip("+/=")).decode() or query.get(
+            "start-after", ""
+        )
+        keys = sorted(
+            key for key in list(self.server.objects) if key.startswith(query["prefix"]) and key > after
+        )
+        page = keys[: min(int(query["max-keys"]), self.server.page_size)]
+        more = (
+            ""
+            if page == keys
+            else (
+                f"<IsTruncated>true</IsTruncated><NextContinuationToken>+/{page[-1].encode().hex()}=</NextContinuationToken>"
+            )
+        )
         contents = "".join(f"<Contents><Key>{escape(key)}</Key></Contents>" for key in page)
         return f"<ListBucketResult>{more}{contents}</ListBucketResult>".encode()
 

@@ -46,7 +46,9 @@ class CountingProxy(socketserver.ThreadingTCPServer):
 
 class Relay(socketserver.BaseRequestHandler):
     def handle(self):
-        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.server.target)) as server:
+        with contextlib.suppress(OSError), socket.create_connection(
+            ("127.0.0.1", self.server.target)
+        ) as server:
             others = {self.request: server, server: self.request}
             for end in others:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -80,9 +82,13 @@ def fill_bucket(server, objects, writers=4):
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
             for key, body in share:
                 path = quote(f"/{BUCKET}/ci/{key}")
-                connection.request("PUT", path, body, server.signed_headers("PUT", path, body))
-                reply = connection.getresponse()
-                assert (reply.read(), reply.status)[1] == 200
+                for _ in range(5):  # S3 asks for a 500 to be tried again
+                    connection.request("PUT", path, body, server.signed_headers("PUT", path, body))
+                    reply = connection.getresponse()
+                    answer = reply.read()
+                    if reply.status != 500:
+                        break
+                assert reply.status == 200, (key, answer)
 
     objects = list(objects)
     with concurrent.futures.ThreadPoolExecutor(writers) as pool:
@@ -90,7 +96,7 @@ def fill_bucket(server, objects, writers=4):
 
 
 def measure(action, reads):
-    """The median time, and the most reads. Each writer first looks at the layout's version, which is left out."""
+    """The median time, and the most reads. A writer's look at the layout's version is left out."""
     times, counts = [], []
     for _ in range(ROUNDS):
         reads.clear()
@@ -116,8 +122,11 @@ def bench(name, hosts, seed, fill, reads):
         figures.append((*measure(gate, reads), *measure(table, reads)))
         gate_seconds, gate_reads, table_seconds, table_reads = figures[-1]
         counted = f" ({gate_reads} and {table_reads} reads)" if gate_reads else ""
-        print(f"{name:<7} {size:>7,} runs: a whole gated run {gate_seconds:.3f} s, "
-              f"runs --shared {table_seconds:.3f} s{counted}", flush=True)
+        print(
+            f"{name:<7} {size:>7,} runs: a whole gated run {gate_seconds:.3f} s, "
+            f"runs --shared {table_seconds:.3f} s{counted}",
+            flush=True,
+        )
     return gate_seconds < BASELINE_SECONDS and gate_reads == figures[0][1] and table_reads <= ROWS_SHOWN + 1
 
 

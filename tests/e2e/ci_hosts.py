@@ -11,7 +11,7 @@ SUITE = """
       leakwatch mark begin "$name"
       case $test in
         *+*) touch "${test#*+}"; exec {fd}<"${test#*+}" ;;
-        *:*) perl -e 'vec($taken, ($ARGV[0] << 20) - 1, 8) = 1; select undef, undef, undef, 0.15' "${test#*:}" ;;
+        *:*) perl -e 'vec($taken, (shift() << 20) - 1, 8) = 1; select $_, $_, $_, 0.15' "${test#*:}" ;;
       esac
       leakwatch mark end "$name"
     done
@@ -19,7 +19,11 @@ SUITE = """
 """
 OLD_LEAK = "old_a+old.log old_b+old.log old_c+old.log"
 NEW_LEAK = "new_a+new.csv new_b+new.csv new_c+new.csv"
-PULL_REQUEST = {"GITHUB_EVENT_NAME": "pull_request", "GITHUB_HEAD_REF": "feature", "GITHUB_REF_NAME": "7/merge"}
+PULL_REQUEST = {
+    "GITHUB_EVENT_NAME": "pull_request",
+    "GITHUB_HEAD_REF": "feature",
+    "GITHUB_REF_NAME": "7/merge",
+}
 
 
 class Hosts:
@@ -34,10 +38,18 @@ class Hosts:
     def env(self, host=None, **variables):
         """Of a push to main, with a commit of its own."""
         number = next(self._numbers)
-        return {**self.project.env, "LEAKWATCH_STATE_DIR": str(self.project.base / f"host-{host or number}"),
-                "GITHUB_ACTIONS": "true", "GITHUB_REPOSITORY": "acme/shop", "GITHUB_JOB": "unit",
-                "GITHUB_RUN_ID": str(number), "GITHUB_REF_NAME": "main", "GITHUB_SHA": f"c{number}",
-                **self.variables, **variables}
+        return {
+            **self.project.env,
+            "LEAKWATCH_STATE_DIR": str(self.project.base / f"host-{host or number}"),
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_REPOSITORY": "acme/shop",
+            "GITHUB_JOB": "unit",
+            "GITHUB_RUN_ID": str(number),
+            "GITHUB_REF_NAME": "main",
+            "GITHUB_SHA": f"c{number}",
+            **self.variables,
+            **variables,
+        }
 
     def command(self, *flags, mode="basic"):
         return [LEAKWATCH, "run", "--no-github", "--mode", mode, *flags, "--", "bash", "suite.sh"]

@@ -41,24 +41,52 @@ def read(project, name):
 def test_what_is_rare_in_each_shard_is_a_leak_over_all(project):
     for shard, cases in enumerate(["0 or 1", "2 or 3", "4 or 5"]):
         checkout = project.write(f"{'abc'[shard]}/test_shop.py", SHARDED).parent
-        done = project.leakwatch("run", "--mode", "basic", "--fail-on", "suspect", "--json", f"../{shard}.json", "--",
-                                 *PYTEST, "-k", cases, cwd=checkout)
+        done = project.leakwatch(
+            "run",
+            "--mode",
+            "basic",
+            "--fail-on",
+            "suspect",
+            "--json",
+            f"../{shard}.json",
+            "--",
+            *PYTEST,
+            "-k",
+            cases,
+            cwd=checkout,
+        )
         assert done.returncode == 0, done.stderr
 
-    done = project.leakwatch("merge", "2.json", "0.json", "1.json", "0.json", "-o", "all.json", "--fail-on", "leak")
+    done = project.leakwatch(
+        "merge", "2.json", "0.json", "1.json", "0.json", "-o", "all.json", "--fail-on", "leak"
+    )
     assert done.returncode == 123 and "merged from 3 shards" in done.stderr and "counts once" in done.stderr
     merged = read(project, "all.json")
     check_schema("report", merged)
-    assert sorted((finding["kind"], finding["severity"], len(finding["tests"])) for finding in merged["findings"]) == [
-        ("handles", "leak", 6), ("handles", "note", 3), ("memory", "leak", 6)]
+    assert sorted(
+        (finding["kind"], finding["severity"], len(finding["tests"])) for finding in merged["findings"]
+    ) == [("handles", "leak", 6), ("handles", "note", 3), ("memory", "leak", 6)]
     assert len(merged["tests"]) == merged["run"]["test_count"] == 12
-    assert merged["run"]["peak_bytes"] == max(read(project, f"{n}.json")["run"]["peak_bytes"] for n in range(3))
+    assert merged["run"]["peak_bytes"] == max(
+        read(project, f"{n}.json")["run"]["peak_bytes"] for n in range(3)
+    )
 
     for name in ("text", "markdown", "junit", "html", "perfetto"):
         assert project.leakwatch("report", "all.json", "--format", name, "-o", name).returncode == 0
+    assert all(shard["id"] in (project.path / "text").read_text() for shard in merged["run"]["shards"])
     assert (project.path / "junit").read_text().count("<failure") == 12
-    whole = project.leakwatch("run", "--mode", "basic", "--baseline", "../all.json", "--json", "../whole.json", "--",
-                              *PYTEST, cwd=project.path / "a")
+    whole = project.leakwatch(
+        "run",
+        "--mode",
+        "basic",
+        "--baseline",
+        "../all.json",
+        "--json",
+        "../whole.json",
+        "--",
+        *PYTEST,
+        cwd=project.path / "a",
+    )
     assert whole.returncode == 0, whole.stderr
     changes = json.loads(project.leakwatch("compare", "whole.json", "all.json", "--json").stdout)["findings"]
     assert changes and {change["change"] for change in changes} <= {"same"}
@@ -88,8 +116,20 @@ def test_a_sharded_job_is_held_against_the_merged_run_of_main(project):
     def pipeline(commit, shards, **variables):
         for number, tests in enumerate(shards):
             hosts.report(f"{number}.json", tests, GITHUB_SHA=commit, **variables)
-        return hosts.call("merge", "0.json", "1.json", "--expect", "2", "--baseline", "branch:main", "-o", "all.json",
-                          GITHUB_JOB="gate", GITHUB_SHA=commit, **variables)
+        return hosts.call(
+            "merge",
+            "0.json",
+            "1.json",
+            "--expect",
+            "2",
+            "--baseline",
+            "branch:main",
+            "-o",
+            "all.json",
+            GITHUB_JOB="gate",
+            GITHUB_SHA=commit,
+            **variables,
+        )
 
     first = pipeline("c1", [OLD_LEAK, "tidy"])
     assert first.returncode == 123 and "no baseline" in first.stderr

@@ -21,8 +21,10 @@ def hosts(project):
 
 
 def test_another_host_reads_runs_and_finds_the_commit_that_made_a_test_grow(hosts):
-    reports = [hosts.report("run.json", f"tidy resize:{mib}", GITHUB_SHA=commit)
-               for commit, mib in [("aaa", 4), ("bbb", 4), ("ccc", 60), ("ddd", 60)]]
+    reports = [
+        hosts.report("run.json", f"tidy resize:{mib}", GITHUB_SHA=commit)
+        for commit, mib in [("aaa", 4), ("bbb", 4), ("ccc", 60), ("ddd", 60)]
+    ]
     other = hosts.report("run.json", OLD_LEAK, GITHUB_REPOSITORY="acme/é _~", GITHUB_REF_NAME="x/" * 60)
     ids = [report["run"]["id"] for report in reports]
 
@@ -32,23 +34,38 @@ def test_another_host_reads_runs_and_finds_the_commit_that_made_a_test_grow(host
         assert hosts.ask("runs", *flags) == [other["run"]]
     assert hosts.ask("runs", "--until", "1h") == [] and len(hosts.ask("runs", "--since", "1h")) == 5
     assert "acme/shop" in hosts.call("runs", "--shared").stdout
+    assert f"{hosts.folder} can be read" in hosts.call("doctor").stdout
     assert hosts.ask("report") == other and hosts.ask("report", ids[0][:7]) == reports[0]
     assert [test["name"] for test in hosts.ask("compare", ids[0], ids[3])["moved"]] == ["resize"]
 
     check_schema("history", hosts.ask("history", "size"))
-    assert "It last changed at commit ccc (the run before was at bbb)" in hosts.call("history", "size", "--shared").stdout
-    for words, error in [(["history", "old"], "more than one test"), (["history", "nope"], "no run in it has a test"),
-                         (["report", "nope"], "has no run 'nope'"), (["export"], "has no incident yet")]:
+    assert (
+        "It last changed at commit ccc (the run before was at bbb)"
+        in hosts.call("history", "size", "--shared").stdout
+    )
+    for words, error in [
+        (["history", "old"], "more than one test"),
+        (["history", "nope"], "no run in it has a test"),
+        (["report", "nope"], "has no run 'nope'"),
+        (["export"], "has no incident yet"),
+    ]:
         done = hosts.call(*words, "--shared")
         assert done.returncode == 125 and error in done.stderr
 
 
-@pytest.mark.parametrize("where", [{}, {"LEAKWATCH_SHARED_STORE": "", "host": "only"}], ids=["shared", "local"])
+@pytest.mark.parametrize(
+    "where", [{}, {"LEAKWATCH_SHARED_STORE": "", "host": "only"}], ids=["shared", "local"]
+)
 def test_the_baseline_is_the_latest_complete_run_of_that_job_on_that_branch(hosts, where):
     first = hosts.run(OLD_LEAK, *BASELINE, **where)
     assert first.returncode == 123 and "There is no baseline" in first.stderr
-    for not_a_baseline in ({**PULL_REQUEST, "GITHUB_HEAD_REF": "main"}, {"STATUS": "1"}, {"GITHUB_JOB": "lint"},
-                           {"GITHUB_REF_NAME": "next"}, {"GITHUB_REPOSITORY": "acme/fork"}):
+    for not_a_baseline in (
+        {**PULL_REQUEST, "GITHUB_HEAD_REF": "main"},
+        {"STATUS": "1"},
+        {"GITHUB_JOB": "lint"},
+        {"GITHUB_REF_NAME": "next"},
+        {"GITHUB_REPOSITORY": "acme/fork"},
+    ):
         hosts.run(f"{OLD_LEAK} {NEW_LEAK}", **not_a_baseline, **where)
 
     same = hosts.run(OLD_LEAK, *BASELINE, **PULL_REQUEST, **where)
@@ -64,7 +81,11 @@ def test_a_folder_that_cannot_be_written_fails_no_job_and_gets_the_run_later(hos
     done = hosts.run(OLD_LEAK, host="a")
     assert done.returncode == 0 and "has not taken 1 upload" in done.stderr and len(hosts.spooled("a")) == 1
     gated = hosts.run(OLD_LEAK, *BASELINE, host="a", **PULL_REQUEST)
-    assert gated.returncode == 0 and "no baseline can be read" in gated.stderr and "this host's store" in gated.stderr
+    assert (
+        gated.returncode == 0
+        and "no baseline can be read" in gated.stderr
+        and "this host's store" in gated.stderr
+    )
     hosts.folder.unlink()
     wait_until(lambda: hosts.run("tidy", host="a") and not hosts.spooled("a"))
     assert [run["verdict"] for run in hosts.ask("runs")][-2:] == ["leaks", "leaks"]
@@ -93,7 +114,11 @@ def test_damaged_objects_are_left_out_and_links_are_not_followed(hosts, project)
     assert bad in shown and "\x1b" not in shown and "\n::" not in shown
 
     whole = report.read_bytes()
-    for content, error in [(whole[:200], "is cut short"), (b"text", "is not gzip"), (gzip.compress(b"[]"), "it is a list")]:
+    for content, error in [
+        (whole[:200], "is cut short"),
+        (b"text", "is not gzip"),
+        (gzip.compress(b"[]"), "it is a list"),
+    ]:
         report.write_bytes(content)
         assert error in hosts.call("report", bad, "--shared").stderr
     assert f"baseline is run {good}" in hosts.run(OLD_LEAK, *BASELINE, **PULL_REQUEST).stderr
@@ -145,7 +170,11 @@ def test_the_service_shares_an_open_incident_and_then_its_end(hosts, project):
 def test_a_job_shares_by_itself_where_the_service_has_no_store(hosts, project):
     project.start_agent("--config", project.write("host.yaml", "discovery: {enabled: false}\n"))
     assert hosts.run("runaway:400", "--max-memory", "100M", mode="kernel").returncode == 124
-    assert hosts.ask("report")["tests"][0]["name"] == hosts.ask("export")["incident"]["culprits"][0]["test"] == "runaway"
+    assert (
+        hosts.ask("report")["tests"][0]["name"]
+        == hosts.ask("export")["incident"]["culprits"][0]["test"]
+        == "runaway"
+    )
 
     def job(number, *steps, **variables):
         for tests in steps:
@@ -158,7 +187,10 @@ def test_a_job_shares_by_itself_where_the_service_has_no_store(hosts, project):
 
 
 def test_twenty_writers_share_one_folder(hosts, project):
-    writers = [project.start(*hosts.command(), env=hosts.env(TESTS=f"test_{n}"), stderr=subprocess.PIPE) for n in range(20)]
+    writers = [
+        project.start(*hosts.command(), env=hosts.env(TESTS=f"test_{n}"), stderr=subprocess.PIPE)
+        for n in range(20)
+    ]
     while any(writer.poll() is None for writer in writers):
         for path in hosts.folder.glob("v1/**/*.json.gz"):
             gzip.decompress(path.read_bytes())

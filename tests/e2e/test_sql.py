@@ -13,23 +13,40 @@ QUERIES = sorted(path.stem for path in (SQL / "queries").iterdir())
 
 
 def tables_in(name, table, column):
-    return {table: re.findall(column, columns) for table, columns in re.findall(table, (SQL / name).read_text(), re.S)}
+    return {
+        table: re.findall(column, columns)
+        for table, columns in re.findall(table, (SQL / name).read_text(), re.S)
+    }
 
 
 def duckdb(hosts, sql):
-    done = hosts.project.call(CACHE / "duckdb/bin/duckdb", "-bail", "-json", "-init", SQL / "duckdb.sql", "-c", sql,
-                              env=hosts.env(TZ="UTC"))
+    done = hosts.project.call(
+        CACHE / "duckdb/bin/duckdb",
+        "-bail",
+        "-json",
+        "-init",
+        SQL / "duckdb.sql",
+        "-c",
+        sql,
+        env=hosts.env(TZ="UTC"),
+    )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout.strip().replace("[{]", "[]") or "[]")
 
 
 def answer(hosts, query, *columns):
-    return [tuple(row[column] for column in columns) for row in duckdb(hosts, (SQL / f"queries/{query}.sql").read_text())]
+    return [
+        tuple(row[column] for column in columns)
+        for row in duckdb(hosts, (SQL / f"queries/{query}.sql").read_text())
+    ]
 
 
 def rows_of(hosts, table):
-    return [json.loads(line) for path in hosts.folder.glob(f"v1/tables/{table}/day=*/*.json.gz")
-            for line in gzip.decompress(path.read_bytes()).splitlines()]
+    return [
+        json.loads(line)
+        for path in hosts.folder.glob(f"v1/tables/{table}/day=*/*.json.gz")
+        for line in gzip.decompress(path.read_bytes()).splitlines()
+    ]
 
 
 def test_every_column_is_declared_and_documented(project):
@@ -50,7 +67,9 @@ def test_every_column_is_declared_and_documented(project):
 def test_duckdb_runs_every_query(project):
     hosts = Hosts(project)
     hosts.run("resize:4 spike:4", GITHUB_SHA="aaa")
-    assert [len(answer(hosts, query)) for query in QUERIES] == [int(query == "runner_sizes") for query in QUERIES]
+    assert [len(answer(hosts, query)) for query in QUERIES] == [
+        int(query == "runner_sizes") for query in QUERIES
+    ]
 
     hosts.run("resize:4 spike:80", GITHUB_SHA="bbb")
     hosts.run("resize:60 spike:4", GITHUB_SHA="ccc")
@@ -65,11 +84,19 @@ def test_duckdb_runs_every_query(project):
     path.write_bytes(gzip.compress(json.dumps({**rows_of(hosts, "incidents")[0], "oom_kills": 2}).encode()))
 
     expected = {
-        "oom_kills_by_repository": (["repository", "incidents", "largest_culprit"], [("acme/media", 1, "runaway")]),
-        "runner_sizes": (["repository", "job_name", "runs", "runner_gib"],
-                         [("acme/media", "unit", 1, None), ("acme/shop", "system", 1, 2), ("acme/shop", "unit", 4, 2)]),
+        "oom_kills_by_repository": (
+            ["repository", "incidents", "largest_culprit"],
+            [("acme/media", 1, "runaway")],
+        ),
+        "runner_sizes": (
+            ["repository", "job_name", "runs", "runner_gib"],
+            [("acme/media", "unit", 1, None), ("acme/shop", "system", 1, 2), ("acme/shop", "unit", 4, 2)],
+        ),
         "tests_that_grew": (["test", "commit_before", "commit_id"], [("resize", "bbb", "ccc")]),
-        "worst_leakers": (["test", "finding_kind", "leaking_runs"], [(f"old_{n}", "handles", 1) for n in "abcd"]),
+        "worst_leakers": (
+            ["test", "finding_kind", "leaking_runs"],
+            [(f"old_{n}", "handles", 1) for n in "abcd"],
+        ),
     }
     assert sorted(expected) == QUERIES
     for query, (columns, rows) in expected.items():

@@ -254,7 +254,8 @@ def test_an_incident_outlives_its_host_in_the_shared_store(boot, actor, tmp_path
     (tmp_path / "disk").unlink()
 
     shared = stage.guest.out / "shared"
-    elsewhere = {"LEAKWATCH_SHARED_STORE": shared, "LEAKWATCH_STATE_DIR": tmp_path, "LEAKWATCH_SOCKET": tmp_path / "none"}
+    elsewhere = {"LEAKWATCH_SHARED_STORE": shared, "LEAKWATCH_STATE_DIR": tmp_path,
+                 "LEAKWATCH_SOCKET": tmp_path / "none"}
     export = subprocess.run([LEAKWATCH, "export", "--shared", "--format", "json"], env=elsewhere, check=True,
                             capture_output=True, text=True)
     record = json.loads(export.stdout)

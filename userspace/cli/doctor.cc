@@ -3,6 +3,7 @@
 #include "basic/proc_source.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/shared_store_access.h"
 #include "codec/json.h"
 #include "judge/findings/gate.h"
 #include "kernel/files.h"
@@ -83,6 +84,15 @@ void examine_probes(Examination& examination) {
           .map_error(with_hint("enable CONFIG_UPROBE_EVENTS; the adapter of `leakwatch run` works without")));
 }
 
+// It writes nothing, so it cannot tell whether a write would be let in.
+void examine_shared_store(Examination& examination) {
+  const auto location = find_shared_store();
+  if (location && !*location) return;
+  examination.want("shared", read_shared_store([&](SharedStoreReader& reader) {
+                     return reader.runs({}, 1).map(described_as((*location)->spelled() + " can be read"));
+                   }));
+}
+
 }  // namespace
 
 Command doctor_command(CLI::App& app) {
@@ -108,6 +118,7 @@ Command doctor_command(CLI::App& app) {
         examination.need("settings", load_host_settings()
                                          .and_then([](const auto&) { return load_project_settings(); })
                                          .map(described_as("valid")));
+        examine_shared_store(examination);
         examination.want("pressure", read_file("/proc/pressure/memory", kKiB)
                                          .map(described_as("stall information is available"))
                                          .map_error(with_hint("boot with psi=1; alerts work without it")));

@@ -45,6 +45,10 @@ StoreVariables shared_store_variables() {
   for (const char* name : kStoreVariableNames) {
     if (std::string value = trimmed_variable(name); !value.empty()) variables[name] = std::move(value);
   }
+  // A private agent leaves the job's directory.
+  std::error_code ignored;
+  if (const auto bundle = variables.find("AWS_CA_BUNDLE"); bundle != variables.end())
+    bundle->second = std::filesystem::absolute(bundle->second, ignored);
   return variables;
 }
 

@@ -45,11 +45,15 @@ TEST_CASE("only a complete run that is surely no pull request's can be a baselin
   const Run good{.verdict = Verdict::leaks,
                  .job = {.system = "github", .branch = "main", .pull_request = false}};
   CHECK(can_be_baseline(good));
-  const std::vector<void (*)(Run&)> faults{
-      [](Run& run) { run.job.pull_request = true; }, [](Run& run) { run.job.pull_request.reset(); },
-      [](Run& run) { run.partial = true; },          [](Run& run) { run.events_lost = 1; },
-      [](Run& run) { run.exit_status = 1; },         [](Run& run) { run.verdict = Verdict::no_tests; },
-      [](Run& run) { run.verdict = Verdict::died; }, [](Run& run) { run.live = true; }};
+  const std::vector<void (*)(Run&)> faults{[](Run& run) { run.job.pull_request = true; },
+                                           [](Run& run) { run.job.pull_request.reset(); },
+                                           [](Run& run) { run.partial = true; },
+                                           [](Run& run) { run.events_lost = 1; },
+                                           [](Run& run) { run.exit_status = 1; },
+                                           [](Run& run) { run.verdict = Verdict::no_tests; },
+                                           [](Run& run) { run.verdict = Verdict::died; },
+                                           [](Run& run) { run.live = true; },
+                                           [](Run& run) { run.shards = {{.job = {.shard = "1/2"}}}; }};
   for (const auto add_fault : faults) {
     Run run = good;
     add_fault(run);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "judge/shards/merge_shards.h"
+#include "model/text.h"
 
 namespace leakwatch {
 namespace {
@@ -53,11 +54,22 @@ bool is_up_to_date(const BaselineCandidate& merged, const Candidates& runs) {
          merged.commit == previous_value(runs, &BaselineCandidate::commit);
 }
 
+// A merge need not have been told how many to expect, but the CI system may have numbered them.
+bool lacks_numbered_shards(const Run& run) {
+  std::set<std::string_view> numbers;
+  std::size_t total = 0;
+  for (const Shard& shard : run.shards) {
+    numbers.insert(shard.job.shard);
+    total = std::max(total, parse_integer<std::size_t>(base_name(shard.job.shard)).value_or(0));
+  }
+  return numbers.size() < total;
+}
+
 }  // namespace
 
 bool is_complete(const Run& run) {
-  return !run.live && !run.partial && run.events_lost == 0 && run.verdict >= Verdict::leaks &&
-         run.exit_status.value_or(0) == 0;
+  return !lacks_numbered_shards(run) && !run.live && !run.partial && run.events_lost == 0 &&
+         run.verdict >= Verdict::leaks && run.exit_status.value_or(0) == 0;
 }
 
 bool can_be_baseline(const Run& run) {
