@@ -140,12 +140,14 @@ class SeaweedFS:
             "x-amz-content-sha256": hashlib.sha256(body).hexdigest(),
             "x-amz-date": datetime.datetime.now(datetime.timezone.utc).strftime("%Y%m%dT%H%M%SZ"),
         }
+        scope = f"{headers['x-amz-date'][:8]}/us-east-1/s3/aws4_request"
+        signature = signature_of(method, path, headers, "us-east-1")
         return {
             **headers,
             "content-type": "application/octet-stream",
             "authorization": (
-                f"AWS4-HMAC-SHA256 Credential={KEY_ID}/{headers['x-amz-date'][:8]}/us-east-1/s3/aws4_request, "
-                f"SignedHeaders={';'.join(sorted(headers))}, Signature={signature_of(method, path, headers, 'us-east-1')}"
+                f"AWS4-HMAC-SHA256 Credential={KEY_ID}/{scope}, "
+                f"SignedHeaders={';'.join(sorted(headers))}, Signature={signature}"
             ),
         }
 
@@ -241,13 +243,10 @@ class MoodyHandler(http.server.BaseHTTPRequestHandler):
             key for key in list(self.server.objects) if key.startswith(query["prefix"]) and key > after
         )
         page = keys[: min(int(query["max-keys"]), self.server.page_size)]
-        more = (
-            ""
-            if page == keys
-            else (
-                f"<IsTruncated>true</IsTruncated><NextContinuationToken>+/{page[-1].encode().hex()}=</NextContinuationToken>"
-            )
-        )
+        more = ""
+        if page != keys:
+            token = f"+/{page[-1].encode().hex()}="
+            more = f"<IsTruncated>true</IsTruncated><NextContinuationToken>{token}</NextContinuationToken>"
         contents = "".join(f"<Contents><Key>{escape(key)}</Key></Contents>" for key in page)
         return f"<ListBucketResult>{more}{contents}</ListBucketResult>".encode()
 

@@ -190,7 +190,8 @@ def test_a_real_server_takes_twenty_writers_at_once(real_hosts, project):
 def test_a_real_server_lists_page_after_page(real_hosts, seaweed, project):
     def store(number):
         left = 9_999_999_999_999 - (1_700_000_000 + number * 3600) * 1000
-        key = f"{project.base.name}/v1/runs/{left // 10**8:05}/{left % 10**8:08}_{number:010x}_cl_-shop_-main.json"
+        place = f"{left // 10**8:05}/{left % 10**8:08}"
+        key = f"{project.base.name}/v1/runs/{place}_{number:010x}_cl_-shop_-main.json"
         seaweed.request(
             "PUT",
             key,

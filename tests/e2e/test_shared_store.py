@@ -53,6 +53,7 @@ def test_another_host_reads_runs_and_finds_the_commit_that_made_a_test_grow(host
         assert done.returncode == 125 and error in done.stderr
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "where", [{}, {"LEAKWATCH_SHARED_STORE": "", "host": "only"}], ids=["shared", "local"]
 )
