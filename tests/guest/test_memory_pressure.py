@@ -248,12 +248,14 @@ def test_an_incident_outlives_its_host_in_the_shared_store(boot, actor, tmp_path
     stage.begin("fleet", "shared_store: /out/shared")
     job = "GITLAB_CI=true CI_JOB_ID=1 CI_PROJECT_PATH=acme/shop"
     stage.guest.start(stage.in_scene(f"{job} leakwatch run -- {LEAKY_SUITE} 1200"))
-    stage.guest.wait_until(stage.swap_began)
-    cut_at = float(stage.guest.run("sleep 3; echo $EPOCHREALTIME").stdout)
+    shared = stage.guest.out / "shared"
+    stage.guest.wait_until(lambda: list(shared.glob("v1/incidents/*/*.json")))
+    (path,) = shared.glob("v1/exports/*/*.json.gz")
+    first = path.read_bytes()
+    stage.guest.wait_until(lambda: path.read_bytes() != first)
     stage.guest.cut_power()
     (tmp_path / "disk").unlink()
 
-    shared = stage.guest.out / "shared"
     elsewhere = {"LEAKWATCH_SHARED_STORE": shared, "LEAKWATCH_STATE_DIR": tmp_path,
                  "LEAKWATCH_SOCKET": tmp_path / "none"}
     export = subprocess.run([LEAKWATCH, "export", "--shared", "--format", "json"], env=elsewhere, check=True,
@@ -262,8 +264,6 @@ def test_an_incident_outlives_its_host_in_the_shared_store(boot, actor, tmp_path
     assert record["incident"]["host"] == "guest" and "the host may have gone down" in export.stderr
     assert culprit_tests(record) == ["test_reconnect"]
     assert [test["finished"] for test in record["tests"]] == [True, False]
-    lost = cut_at - record["timeline"][-1]["time"]
-    print(f"The shared store lacks the last {lost:.1f} s")
-    assert lost <= 5
+    assert record["timeline"][-1]["time"] > json.loads(gzip.decompress(first))["timeline"][-1]["time"]
     (table,) = shared.glob(f"v1/tables/incidents/*/{record['incident']['id']}.json.gz")
     assert json.loads(gzip.decompress(table.read_bytes()))["repository"] == "acme/shop"

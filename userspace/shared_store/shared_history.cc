@@ -67,6 +67,7 @@ class HistorySearch {
     }
     if (entries_.size() > 1 && !entries_.contains(name_)) {
       std::vector<std::string> tests;
+      tests.reserve(entries_.size());
       for (const auto& [test, entries] : entries_) tests.push_back(test);
       return fail(fmt::format("more than one test has '{}' in its name", printable(name_)),
                   fmt::format("such as {}", fmt::join(tests, ", ")));
