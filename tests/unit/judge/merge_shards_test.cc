@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include "judge/findings/containers.h"
 #include "judge/findings/gate.h"
 #include "judge/findings/judge.h"
 #include "judge/findings/origins.h"
@@ -171,6 +172,25 @@ TEST_CASE("memory that is too little in each shard is judged over all") {
   CHECK(verdict_with(3 * kMiB, 3 * kMiB, false) == Verdict::clean);
   CHECK(verdict_with(60 * kMiB, 0, true) == Verdict::clean);
   CHECK(verdict_with(60 * kMiB, 2 * kMiB, true) == Verdict::clean);
+}
+
+TEST_CASE("containers that a reaper takes are suspect if they pile up, and not if each shard has one") {
+  const auto with_containers = [](int count, std::string_view evidence) {
+    std::vector<Report> reports;
+    for (int n = 0; n < 3; ++n) {
+      MadeUpShard shard(std::to_string(n));
+      Finding left{.kind = FindingKind::containers,
+                   .count = count,
+                   .subject = "container of redis",
+                   .evidence = std::string(evidence)};
+      for (int i = 0; i < count; ++i) shard.runs(left.tests.emplace_back(numbered("test_a", 10 * n + i)));
+      reports.emplace_back(shard.judged()).findings = {left};
+    }
+    return severities_in(merge_shards(reports).value());
+  };
+  CHECK(with_containers(2, "reaped") == Severities{Severity::suspect});
+  CHECK(with_containers(1, "reaped") == Severities{Severity::note});
+  CHECK(with_containers(2, kKeptForReuse) == Severities{Severity::note});
 }
 
 TEST_CASE("a budget is idle only if no shard has its tests, and its excess is the worst shard's") {

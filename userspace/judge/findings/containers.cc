@@ -51,7 +51,7 @@ void weigh_fate(Finding& finding, ContainerFate fate, const Thresholds& threshol
     return;
   }
   if (fate == ContainerFate::reusable) {
-    finding.evidence = "Testcontainers was asked to keep it for the next run.";
+    finding.evidence = kKeptForReuse;
     return;
   }
   finding.evidence = fate == ContainerFate::reaped ? "It ended only after the run had."

@@ -8,6 +8,9 @@
 
 namespace leakwatch {
 
+// The evidence of containers that are no fault, however many tests left one.
+inline constexpr std::string_view kKeptForReuse = "Testcontainers was asked to keep it for the next run.";
+
 // The containers that outlived the run's command: a finding for each image.
 std::vector<Finding> judge_left_containers(std::span<const ContainerFacts> containers,
                                            const TestOutcomes& tests, const RunSettings& settings);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "judge/findings/containers.h"
 #include "judge/findings/kept_memory.h"
 #include "judge/findings/patterns.h"
 #include "judge/findings/rules.h"
@@ -37,7 +38,7 @@ bool may_be_too_rare(const Finding& finding) {
   if (finding.kind == FindingKind::memory)
     return finding.evidence == kMayBeBuiltOnce || finding.evidence.starts_with(kLiveHeapGrew);
   return (finding.fate == Fate::held || finding.fate == Fate::released_before_exit) &&
-         finding.evidence != kIdlePool;
+         finding.evidence != kIdlePool && finding.evidence != kKeptForReuse;
 }
 
 RecurrenceJudge::RecurrenceJudge(const Report& whole)
@@ -112,6 +113,11 @@ void RecurrenceJudge::raise_severity(Finding& finding) const {
   Severity severity = Severity::note;
   if (is_leftover_of_tests(finding)) {
     severity = severity_of_leftovers(finding, tests);
+  } else if (finding.kind == FindingKind::containers) {
+    // Each shard may leave to a reaper the one that all its tests share.
+    const std::int64_t culprits = std::min<std::int64_t>(std::ssize(tests), finding.count.value_or(0));
+    if (culprits >= thresholds_.tests && culprits > count_places(tests, &TestPlace::process))
+      severity = Severity::suspect;
   } else if (finding.kind == FindingKind::files) {
     // A folder's count includes what is in it.
     const std::int64_t things =
