@@ -27,8 +27,11 @@ export class Listing {
    * @param {AbortSignal} [options.signal]
    */
   constructor(heading, content, key, rows, options) {
-    this.rows = rows;
     this.options = options;
+    /** @type {string[]} by row; made now, so that the first key is answered as fast as the rest */
+    this.texts = new Array(rows.reduce((a, b) => Math.max(a, b), 0) + 1);
+    for (const row of Int32Array.from(rows).sort())
+      this.texts[row] = options.searched.reduce((all, textOf) => `${all} ${textOf(row)}`, "").toLowerCase();
     this.status = element("span", { role: "status" });
     this.more = button("Show more", () => this.#showUpTo(this.#limit + MORE_ROWS));
     const bar = element("div", { class: "bar" });
@@ -62,15 +65,14 @@ export class Listing {
   /** @param {string} query every word of it must occur */
   #filter(query) {
     if (this.search.value !== query) this.search.value = query;
-    const { searched } = this.options;
-    let matching = this.rows;
-    for (const word of query.match(/\S+/g) ?? []) {
-      const pattern = new RegExp(word.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
-      matching = matching.filter((row) => searched.some((textOf) => pattern.test(String(textOf(row)))));
+    const { texts } = this;
+    const words = query.toLowerCase().match(/\S+/g) ?? [];
+    const matches = new Uint8Array(texts.length).fill(1);
+    for (const word of words) {
+      // In the order of the data, which is several times faster than in that of the listing.
+      texts.forEach((text, row) => (matches[row] &&= Number(text.includes(word))));
     }
-    const matches = new Uint8Array(this.rows.reduce((a, b) => Math.max(a, b), 0) + 1);
-    for (const row of matching) matches[row] = 1;
-    this.wanted = matching === this.rows ? null : (row) => matches[row] === 1;
+    this.wanted = words.length > 0 ? (row) => matches[row] === 1 : null;
     this.#showUpTo(this.options.first);
     this.onSearch();
   }
