@@ -134,10 +134,9 @@ TEST_CASE("a cgroup's trouble is its own, and a victim stays the culprit after i
 
 TEST_CASE("the timeline reaches what a victim held, and the trouble is over long before its record") {
   Scene scene;
-  start_leaking(scene, 24s);
-  scene.pass(700ms, [&] { scene.grow(100, kMiB); });
+  start_leaking(scene, 32s);
   CHECK_FALSE(only_incident(scene).over_at());
-  scene.grow(100, 200 * kMiB);  // since the last sample
+  scene.grow(100, 80 * kMiB);  // since the last sample
   scene.send(100, MemoryKill{*scene.host.find(100), *scene.host.find(100)});
   scene.exit(100, {EndingKind::oom_killed, std::nullopt, SIGKILL});
   scene.pass(5s);
