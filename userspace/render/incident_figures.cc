@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <span>
 
 namespace leakwatch {
@@ -36,7 +37,7 @@ TestSpan* span_of_culprit(IncidentRecord& record, const Party& culprit) {
 // Figures that are further apart measure different things, as when the culprit is a test's tmpfs files.
 bool measure_one_thing(Bytes a, Bytes b) { return std::max(a, b) <= 2 * std::min(a, b) + kMiB; }
 
-// The others give way, the least certain first, and then what the host had to spare.
+// What the host had to spare gives way first, and then the other shares, from the least certain.
 void raise_share(IncidentRecord& record, HostPoint& point, int holder, Bytes bytes) {
   auto own = std::ranges::find(point.shares, holder, &Share::holder);
   if (own == point.shares.end()) own = point.shares.insert(point.shares.begin(), Share{holder});
@@ -49,8 +50,8 @@ void raise_share(IncidentRecord& record, HostPoint& point, int holder, Bytes byt
   };
   point.available_bytes -= take(point.available_bytes);
   point.swap_used_bytes += take(record.incident.swap_total_bytes - point.swap_used_bytes);
-  for (auto other = point.shares.rbegin(); other != point.shares.rend(); ++other) {
-    if (other->holder != holder) other->bytes -= take(other->bytes);
+  for (Share& other : std::views::reverse(point.shares)) {
+    if (other.holder != holder) other.bytes -= take(other.bytes);
   }
 }
 

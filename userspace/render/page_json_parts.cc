@@ -109,7 +109,8 @@ Json test_points_json(const Report& report, const Timeline& timeline) {
   std::size_t charted = 0;
   for (const std::size_t index : order) {
     const Test& test = report.tests[index];
-    if ((charted += test.timeline.size()) > kTestPointsCharted) break;
+    charted += test.timeline.size();
+    if (charted > kTestPointsCharted) break;
     json[std::to_string(index)] = column_of(test.timeline, [&](const Point& point) {
       return Json::array(
           {to_micros(point.seconds), point.bytes - test.start_bytes, point.handles - test.start_handles});

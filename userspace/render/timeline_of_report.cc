@@ -90,6 +90,7 @@ std::vector<Point> sum_of_containers(std::span<const Container* const> container
     }
   }
   std::vector<Point> points;
+  points.reserve(steps.size());
   Bytes level = 0;
   for (const auto& [seconds, step] : steps) points.push_back({seconds, std::exchange(level, level + step)});
   return points;

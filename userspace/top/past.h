@@ -11,7 +11,7 @@ inline constexpr double kPastMarginSeconds = 300;
 // Whether the stretch that was loaded is enough to show the moment.
 bool is_loaded(const Past& past);
 
-// Absent if nothing was recorded then. The history holds no test's memory over time, so a test has its peak.
+// Absent if nothing was recorded then. The history holds no test's memory over time, so a test has its rise.
 // `host` gives what the history lacks: the name and the sizes.
 std::optional<LiveSnapshot> snapshot_at(const HostHistory& recording, double time, const HostNow& host);
 

@@ -61,7 +61,7 @@ std::string text_of_cell(const TreeRow& row, const TableColumn& column, const To
     case ColumnKind::memory: return is_change ? short_change(gauges.bytes) : short_size(gauges.bytes);
     case ColumnKind::growth: return short_change(gauges.bytes_per_second);
     case ColumnKind::trend:
-      if (state.past && row.test) return "peak";
+      if (state.past && row.test) return "rise";
       return sparkline(state.shown().trails.of(row.key), column.width, kLeastTrailSpan, glyphs);
     case ColumnKind::handles: return (is_change && gauges.handles > 0 ? "+" : "") + count(gauges.handles);
     case ColumnKind::threads: return count(gauges.threads);
