@@ -17,7 +17,8 @@ def test_the_mount_has_a_client_a_socket_and_adapters_at_their_paths_in_a_contai
                 for name in usr bin lib lib64 etc proc dev tmp; do
                     [ ! -e /$name ] || { mkdir $name; mount --rbind /$name $name; }
                 done
-                cp "$3" "$4"; env -u LEAKWATCH_SOCKET chroot . /leakwatch/leakwatch run --no-inject -- bash "/$4" """
+                cp "$3" "$4"
+                env -u LEAKWATCH_SOCKET chroot . /leakwatch/leakwatch run --no-inject -- bash "/$4" """
     (project.base / "root").mkdir()
     done = project.call("unshare", "--mount", "sh", "-ec", inside, "-", project.base / "root", mount, suite,
                         service.word, env=dict(project.env, PATH="/usr/bin:/usr/sbin"))

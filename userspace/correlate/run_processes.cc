@@ -69,6 +69,8 @@ void RunState::on(const Event& event, const Forked& forked) {
   charge(process, {.processes_started = 1}, event, false);
   const auto parent = live_.find(forked.parent_pid);
   if (parent == live_.end()) return;
+  // Podman's monitor forks to leave its session, and is the same helper after that.
+  if (parent->second.is_helper && base_name(process.program.path) == "conmon") note_helper(process);
   if (forked.levels.inherited_bytes > 0) parent->second.forks.insert(event.pid);
   if (const auto test = std::exchange(parent->second.next_child, {}))
     become_test(process, test->runner, test->name, event);

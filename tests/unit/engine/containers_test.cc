@@ -119,6 +119,22 @@ TEST_CASE("the live view has a container under its run and its test, and not amo
   CHECK((snapshot.runs[0].bytes == 200 * kMiB && snapshot.outside.processes.empty()));
 }
 
+TEST_CASE("Podman's monitor tells whose a container is, and is no leftover itself") {
+  ContainerScene scene;
+  const WatchedRun& run = scene.start_run(100);
+  scene.mark(100, "begin/a");
+  scene.fork(100, 101);
+  scene.send(101,
+             Executed{{"/usr/bin/conmon", {"/usr/bin/conmon", "--api-version", "1", "-c", kDatabaseId}}});
+  scene.fork(101, 102);
+  scene.exit(101);
+  scene.appear(kDatabaseId, {"db", "postgres"});
+  scene.mark(100, "end/a");
+  const Report report = scene.end(run);
+  REQUIRE(report.findings.size() == 1);
+  CHECK((report.findings[0].kind == FindingKind::containers && report.containers.at(0).engine == "podman"));
+}
+
 TEST_CASE("a run waits for its containers to be removed, and what goes meanwhile is only a note") {
   ContainerScene scene;
   const WatchedRun& run = scene.start_run(100);

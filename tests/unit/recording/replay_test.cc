@@ -116,7 +116,7 @@ TEST_CASE("every type of event reads back as itself") {
           (read.what.index() == event.what.index() && read.time == event.time && encode_event(read) == json));
       ++recorded;
     }
-    CHECK(recorded == sizeof...(What) - 5);  // no report depends on those five
+    CHECK(recorded == sizeof...(What) - 8);  // no report depends on those eight
   };
   check(std::type_identity<Event::What>());
 }
