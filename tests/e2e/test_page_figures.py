@@ -109,6 +109,15 @@ def test_a_run_that_came_to_grief_agrees_with_itself(browser, show, project, sce
     assert process["peak_handles"] == report["run"]["peak_handles"]
 
 
+def test_a_real_containers_peak_agrees_with_its_tests(browser, show, project):
+    report = replayed_run(project, "containers-started")
+    show(report, "#test=heavy")
+    peak = browser.facts("#test")["Containers' peak"]
+    assert mib(peak) >= 100 and [row["Peak"] for row in browser.rows("[data-part=containers]")] == [peak]
+    assert legend(browser, "#test", "Containers")[""] == f"peak {peak}"
+    assert legend(browser, "#timeline", "Containers")["heavy"] == f"peak {peak}"
+
+
 def test_the_script_spells_sizes_as_the_text_does(browser, show, project):
     sizes = [MIB, 5 * MIB // 4, 21 * MIB // 2, 23 * MIB // 2, GIB - 1, GIB, 9 * GIB // 8, 41 * GIB // 4]
     report = made_up.report([f"test_{size}" for size in sizes])

@@ -54,7 +54,7 @@ void add_containers(Document& document, const Report& report, std::size_t most) 
         {{literal(container_name(each->id, each->name), 60)},
          {literal(each->image, 80)},
          size_cell(each->peak_bytes),
-         {format_duration(each->seconds), each->seconds},
+         each->started_by_run ? Cell{format_duration(each->seconds), each->seconds} : Cell{},
          {ending_of_container(*each, report.run.live)},
          each->test ? maker_cell(*each) : Cell{each->started_by_run ? "the run" : "another"}});
   }
