@@ -80,7 +80,7 @@ bool ContainerTable::claim(HostContainer& container) {
   // A test that stops its job's database and starts it again has only put it back.
   const RunKey run = latest->requester ? latest->requester->run : 0;
   const bool is_put_back = run != 0 && container.ended_at >= latest->requester_began &&
-                           !(container.starter && container.starter->run == run);
+                           (!container.starter || container.starter->run != run);
   if (!is_put_back) container.starter = container.user = latest->requester;
   return container.starter != nullptr;
 }
@@ -113,11 +113,11 @@ HostContainer* ContainerTable::find_running(std::string_view reference, unsigned
 ContainerEngine ContainerTable::engine_for(const HostContainer& container) const {
   if (!container.engine.address.empty()) return container.engine;
   // A request by name may be for it.
-  for (auto request = requests_.rbegin(); request != requests_.rend(); ++request) {
-    const bool is_users_own = request->engine.uid != 0 || !container.cgroup.starts_with("/user.slice/");
-    if (could_have_started(*request, container) && is_users_own && !is_container_id(request->reference))
-      return request->engine;
-  }
+  const auto latest = std::find_if(requests_.rbegin(), requests_.rend(), [&](const StartRequest& request) {
+    const bool is_users_own = request.engine.uid != 0 || !container.cgroup.starts_with("/user.slice/");
+    return could_have_started(request, container) && is_users_own && !is_container_id(request.reference);
+  });
+  if (latest != requests_.rend()) return latest->engine;
   // Only for a container of Docker's, since connecting to its socket may start the daemon.
   const bool is_dockers =
       container.cgroup.starts_with("/docker/") || base_name(container.cgroup).starts_with("docker-");

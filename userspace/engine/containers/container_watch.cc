@@ -14,7 +14,7 @@ namespace leakwatch {
 namespace {
 
 constexpr Nanos kAskAgainAfter = 100ms;  // and twice as long each time
-constexpr int kMaxAttemptsToDescribe = 9;
+constexpr int kMaxAttemptsToDescribe = 12;
 constexpr Nanos kSearchEvery = 2s;
 constexpr Bytes kLeastContainerChange = 256 * kKiB;
 constexpr Nanos kWaitForRemoval = 5s;
