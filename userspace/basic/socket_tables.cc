@@ -1,12 +1,12 @@
 #include "basic/socket_tables.h"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <sys/xattr.h>
 
 #include <array>
 #include <set>
 
+#include "host/sockets.h"
 #include "kernel/files.h"
 #include "model/text.h"
 
@@ -15,20 +15,13 @@ namespace {
 
 constexpr Bytes kLargestSocketTable = 64 * kMiB;
 
-// From "0100007F:1538": an address as 32-bit words in host order, then a port.
-std::string endpoint_in_table(std::string_view text) {
-  const std::string_view digits = text.substr(0, text.find(':'));
-  std::array<std::uint32_t, 4> words{};
-  for (std::size_t i = 0; i < words.size() && i * 8 < digits.size(); ++i)
-    words[i] = parse_integer<std::uint32_t>(digits.substr(i * 8, 8), 16).value_or(0);
-  const bool is_ipv6 = digits.size() > 8;
-  std::array<char, INET6_ADDRSTRLEN> address{};
-  inet_ntop(is_ipv6 ? AF_INET6 : AF_INET, words.data(), address.data(), address.size());
-  const int port = parse_integer<int>(text.substr(text.find(':') + 1), 16).value_or(0);
-  return is_ipv6 ? fmt::format("[{}]:{}", address.data(), port) : fmt::format("{}:{}", address.data(), port);
-}
-
 std::string_view port_in_table(std::string_view endpoint) { return endpoint.substr(endpoint.find(':') + 1); }
+
+std::string endpoint_in_table(std::string_view endpoint) {
+  const std::string host = host_in_socket_table(endpoint);
+  const int port = parse_integer<int>(port_in_table(endpoint), 16).value_or(0);
+  return contains(host, ":") ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
 
 // "TCP", "UDPv6", "UNIX-STREAM"… in small letters.
 std::string protocol_of(int pid, int fd) {

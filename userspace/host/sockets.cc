@@ -17,8 +17,10 @@ namespace {
 constexpr std::size_t kMaxSocketsListed = 1 << 20;
 constexpr std::size_t kMaxHandlesSearched = 100'000;  // of each process
 
-// The table prints each 32 bits of an address as a number.
-std::string host_of_words(std::string_view hexadecimal) {
+}  // namespace
+
+std::string host_in_socket_table(std::string_view endpoint) {
+  const std::string_view hexadecimal = endpoint.substr(0, endpoint.find(':'));
   constexpr std::size_t kDigitsOfWord = 8;
   std::array<std::uint32_t, 4> words{};
   const std::size_t count = std::min(hexadecimal.size() / kDigitsOfWord, words.size());
@@ -30,8 +32,6 @@ std::string host_of_words(std::string_view hexadecimal) {
   return text.data();
 }
 
-}  // namespace
-
 std::optional<PortSocket> find_port_in(std::istream& table, const PortAddress& address) {
   enum Column { local = 1, state = 3, owner = 7, inode = 9 };
   constexpr std::string_view kListening = "0A";
@@ -41,8 +41,7 @@ std::optional<PortSocket> find_port_in(std::istream& table, const PortAddress& a
   for (std::string line; std::getline(table, line) && ++rows < kMaxSocketsListed;) {
     const auto columns = split(line, ' ');
     if (columns.size() <= inode || !columns[local].ends_with(port)) continue;
-    if (!hosts_overlap(address.host, host_of_words(columns[local].substr(0, columns[local].find(':')))))
-      continue;
+    if (!hosts_overlap(address.host, host_in_socket_table(columns[local]))) continue;
     const PortSocket socket{parse_integer<std::uint64_t>(columns[inode]).value_or(0),
                             parse_integer<unsigned>(columns[owner]).value_or(0)};
     if (columns[state] == kListening) return socket;

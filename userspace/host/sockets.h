@@ -4,6 +4,8 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "model/port_events.h"
 
@@ -14,6 +16,9 @@ struct PortSocket {
   std::uint64_t inode = 0;  // 0 once it has been closed, as in TIME_WAIT
   unsigned uid = 0;
 };
+
+// "127.0.0.1" from "0100007F:1538". The kernel's tables print each 32 bits of an address as a number.
+std::string host_in_socket_table(std::string_view endpoint);
 
 // A socket that keeps this address from being bound. `table` is a file such as /proc/net/tcp6. A TCP socket
 // that neither listens nor is connected is not in it.
