@@ -38,7 +38,8 @@ def machine(request, tmp_path_factory):
         shutil.copy(program, guest.out)
         for source in WORKLOADS / "memory_ways.c", WORKLOADS / "leaves_everything.c", HERE / "actor.c":
             name = "suite" if source.stem == "leaves_everything" else source.stem
-            subprocess.run([*compiler(is_arm64), "-O1", "-g", "-static", source, "-o", guest.out / name], check=True)
+            subprocess.run([*compiler(is_arm64), "-O1", "-g", "-static", source, "-o", guest.out / name],
+                           check=True)
         guest.run("mkdir /run/bin; cp leakwatch memory_ways suite actor /run/bin")
         yield guest
 

@@ -116,12 +116,12 @@ const HostPoint& worst_point(const IncidentRecord& record) {
   const Incident& incident = record.incident;
   const std::vector<Bytes> band =
       incident.culprits.empty() ? std::vector<Bytes>() : band_of(record, incident.culprits.front());
-  const auto last_kill = incident.victims.empty() ? std::nullopt : incident.victims.back().killed_at;
+  const double end = record.timeline.back().time;
+  const double last_kill = incident.victims.empty() ? end : incident.victims.back().killed_at.value_or(end);
   return *std::ranges::max_element(record.timeline, {}, [&](const HostPoint& point) {
-    return std::tuple(point.time <= last_kill.value_or(point.time) + kSameMomentSeconds,
-                      point.time >= incident.started_at - kSecondsToDie,
-                      band.empty() ? 0 : band[&point - record.timeline.data()],
-                      bytes_in_use(incident, point));
+    return std::tuple(
+        point.time <= last_kill + kSameMomentSeconds, point.time >= incident.started_at - kSecondsToDie,
+        band.empty() ? 0 : band[&point - record.timeline.data()], bytes_in_use(incident, point));
   });
 }
 

@@ -66,7 +66,7 @@ std::string disk_headline(std::string_view name, const DiskUsage& disk, std::opt
 }
 
 std::string describe_suspect(const Party& party) {
-  const std::string test = party.test.value_or("") + (party.test_finished ? " (finished)" : "");
+  std::string test = party.test.value_or("") + (party.test_finished ? " (finished)" : "");
   if (!party.container.empty()) {
     const std::string container = container_label(party.container, party.image);
     return party.test  ? fmt::format("{} of {}", container, test)
