@@ -3,18 +3,21 @@
 const { getHeapStatistics, setFlagsFromString } = require("v8");
 const { runInNewContext } = require("vm");
 const { isMainThread } = require("worker_threads");
+const { isRepeating } = require("./confirm.cjs");
 const { openFileHandles } = require("./handles.cjs");
 const { send } = require("./marker.cjs");
 
 const { uptime } = process;
 const NOTABLE_BYTES = 512 << 10;
 const LARGE_BYTES = 16 << 20;
+const COMPILER_BYTES = 256 << 10; // V8 compiles in the background, which moves the heap by up to this much
 
 /** @typedef {{ options: string, keptBytes: number, keptExternalBytes: number }} Reading */
 
 /** @type {(() => void) | undefined} */
 let collector;
 let liveBytes = 0;
+let toldBytes = 0;
 let externalBytes = 0;
 let grownBytes = 0; // at the previous marker
 let secondsWasted = 0; // on collections that found only garbage
@@ -73,8 +76,10 @@ exports.read = (always = false) => {
   const keptBytes = liveBytes - before.liveBytes;
   secondsSpent += uptime() - started;
   if (keptBytes < NOTABLE_BYTES) secondsWasted += uptime() - started;
+  // Even a small rise in each repeat is called a leak, so the compiler's are left out.
+  if (!isRepeating || Math.abs(keptBytes) >= COMPILER_BYTES) toldBytes += keptBytes;
   return {
-    options: `,heap=${liveBytes},earlier=${earlier}`,
+    options: `,heap=${toldBytes},earlier=${earlier}`,
     keptBytes,
     keptExternalBytes: externalBytes - before.externalBytes,
   };
