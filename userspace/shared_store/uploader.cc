@@ -86,12 +86,16 @@ class Uploader::Queue {
     // This goes first, so that a store that is silent is known to be so before a job would wait for it.
     begin_try();
     const auto store = options_.open({kUploadSilence, stop, [this] { note_progress(); }});
-    Result<> prepared = store ? prepare(**store) : fail(store.error());
-    if (!stop.stop_requested()) end_try(prepared, nullptr);
+    const Result<bool> looked = store ? has_layout(**store) : fail(store.error());
+    if (!stop.stop_requested()) end_try(looked.map([](bool) {}), nullptr);
+    bool is_laid_out = looked.value_or(false);
 
     while (const std::optional<Item> item = next_item(stop)) {
       begin_try();
-      const Result<> sent = store ? send(*item, **store, prepared) : fail(store.error());
+      const Result<> sent = store ? send(*item, **store) : fail(store.error());
+      // Every writer to a new store wants these same keys, and some servers are slow at that. So they go
+      // last.
+      if (sent && !is_laid_out) is_laid_out = lay_out(**store);
       if (sent || !stop.stop_requested()) end_try(sent, &*item);
     }
   }
@@ -105,17 +109,21 @@ class Uploader::Queue {
     int failures = 0;
   };
 
-  static Result<> prepare(ObjectStore& store) {
+  // A writer need not be allowed to read, so only silence is an error.
+  static Result<bool> has_layout(ObjectStore& store) {
     const auto layout = store.get_one(kLayoutKey, kKiB);
-    if (layout) return {};
-    if (layout.error().code == ETIMEDOUT) return fail(layout.error());
-    // A writer need not be allowed to read.
-    return upload_of_layout().and_then([&](const Upload& upload) { return upload.write_to(store); });
+    if (!layout && layout.error().code == ETIMEDOUT) return fail(layout.error());
+    return layout.has_value();
   }
 
-  Result<> send(const Item& item, ObjectStore& store, Result<>& prepared) {
-    if (!prepared) prepared = prepare(store);
-    if (!prepared && prepared.error().code == ETIMEDOUT) return prepared;
+  static bool lay_out(ObjectStore& store) {
+    if (has_layout(store).value_or(false)) return true;
+    return upload_of_layout()
+        .and_then([&](const Upload& upload) { return upload.write_to(store); })
+        .has_value();
+  }
+
+  Result<> send(const Item& item, ObjectStore& store) {
     if (item.unspooled) return item.unspooled->write_to(store);
     const Result<Upload> upload = Spool::load(item.path);
     // One that is gone was replaced, made room, or was sent by another process.
