@@ -29,6 +29,7 @@ def build_image(folder):
         (tree / name).mkdir(parents=True)
     for name in ("bin", "sbin", "lib", "lib64"):
         (tree / name).symlink_to(f"usr/{name}")
+    (tree / "var/run").symlink_to("/run")
     for name in ("tmp", "var/tmp"):
         (tree / name).chmod(0o1777)
     shutil.copy("/bin/busybox", tree / "busybox")

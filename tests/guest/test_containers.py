@@ -132,7 +132,7 @@ def test_one_mount_serves_a_job_that_is_wholly_in_a_container(guest):
         leakwatch leftovers --json | tr -d '\\n'; echo
         leakwatch leftovers --remove --json | tr -d '\\n'; echo
         test -d "$PYTHONPATH" && tr -d '\\n' <report.json""")
-    job = guest.shell("""docker run --rm -i --init --network none --user 1005 $USR \\
+    job = guest.shell("""docker run --rm -i --network none --user 1005 $USR \\
                          -v /data/mount:/leakwatch:ro --env-file /data/mount/env tiny sh -e <job.sh""")
     listed, removed, report = map(json.loads, job.stdout.splitlines())
     assert (report["run"]["mode"], blamed(report, "handles", "leak")) == ("kernel", {"a"})

@@ -1,7 +1,12 @@
 """Podman, and both engines with systemd's cgroups, on the oldest kernel."""
+import shutil
+import subprocess
+
 import pytest
 
 from engines import EngineGuest, blamed, findings, row_of_test, starters
+from qemu import SOURCE
+from releases import debian_root, release
 
 pytestmark = pytest.mark.long
 
@@ -66,3 +71,29 @@ def test_docker_with_the_systemd_driver(guest):
     assert starters(report) == {"left": "leaves"}, str(report["job"])
     assert row_of_test(report, "leaves")["container_peak_bytes"] >= 20 * MIB
     assert guest.shell("ls -d /sys/fs/cgroup/system.slice/docker-*.scope").stdout
+
+
+def test_the_agents_own_image_is_built_and_watches_the_host(guest):
+    """A guest has no network. So the base image is made here, and the release was built beforehand."""
+    context = guest.out / "context"
+    shutil.copytree(release("x86_64"), context / "dist/x86_64", ignore=shutil.ignore_patterns("leakwatch?*"))
+    (context / "deploy").mkdir()
+    (context / "deploy/build-release").symlink_to("/bin/true")
+    shutil.copy(SOURCE / "deploy/container/Containerfile", context)
+    base = debian_root("bookworm", "amd64", "apt", "ca-certificates", "sed")
+    subprocess.run(["tar", "-cf", guest.out / "base.tar", "--exclude=./packages", "--exclude=./usr/share",
+                    "-C", base, ".", "-C", "/", "etc/ssl/certs/ca-certificates.crt"], check=True)
+    guest.stop_service()
+    guest.shell("""
+        podman import base.tar docker.io/library/debian:12-slim
+        podman build --network none --pull=never --layers=false -t leakwatch context
+        mkdir -p /run/leakwatch /var/lib/leakwatch
+        podman run -d --name agent --network none --privileged --pid host --cgroupns host \\
+            -v /run/leakwatch:/run/leakwatch -v /var/lib/leakwatch:/var/lib/leakwatch leakwatch
+        until [ -S /run/leakwatch/agent.sock ]; do podman top agent >/dev/null; sleep 1; done
+        """, timeout=1200)
+    report = guest.watch("image", """
+        begin forgets; for n in {1..30}; do exec {fd}</etc/passwd; done; end forgets""")
+    assert blamed(report, "handles", "leak") == {"forgets"}, str(report["job"])
+    stored = guest.ask("podman exec agent leakwatch runs --json")
+    assert [run["id"] for run in stored] == [report["run"]["id"]]
