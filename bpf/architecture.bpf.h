@@ -38,11 +38,6 @@ static __always_inline __u64 call_argument(struct pt_regs* regs, const int index
   }
 }
 
-// At a function's entry. `index` is 0 or 1.
-static __always_inline __u64 function_argument(struct pt_regs* regs, const int index) {
-  return call_argument(regs, index);
-}
-
 static __always_inline bool is_64_bit(struct pt_regs* regs) {
   enum { CODE_SEGMENT_64_BIT = 0x33 };
   return ((struct pt_regs___own*)regs)->cs == CODE_SEGMENT_64_BIT;
@@ -84,11 +79,6 @@ static __always_inline __u64 call_argument(struct pt_regs* regs, const int index
     case 4: return own->regs[4];
     default: return own->regs[5];
   }
-}
-
-static __always_inline __u64 function_argument(struct pt_regs* regs, const int index) {
-  struct pt_regs___own* own = (void*)regs;
-  return index == 0 ? own->regs[0] : own->regs[1];
 }
 
 static __always_inline bool is_64_bit(struct pt_regs* regs) {

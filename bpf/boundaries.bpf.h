@@ -115,26 +115,3 @@ static __always_inline void after_access(struct watched_process* process, const 
   }
   report_boundary((__u64)task, LW_CHANNEL_MARKER, bytes);
 }
-
-#define PYTEST_VARIABLE "PYTEST_CURRENT_TEST"
-
-// One program serves setenv and unsetenv, told apart by the cookie that each was attached with.
-SEC("uprobe")
-int libc_environment(struct pt_regs* ctx) {
-  const char* name = (void*)function_argument(ctx, 0);
-  const char* value = (void*)function_argument(ctx, 1);
-  char variable[sizeof PYTEST_VARIABLE];
-  if (bpf_probe_read_user(variable, sizeof variable, name) ||
-      bpf_strncmp(variable, sizeof variable, PYTEST_VARIABLE)) {
-    return 0;
-  }
-  const bool is_set = bpf_get_attach_cookie(ctx);
-  struct watched_process* process = find_process(current_tgid());
-  if (!process && is_set) process = found_run();
-  // The adapter's markers say more, and the variable would add four snapshots to each test.
-  struct thread_scratch* scratch = process && !process->has_pytest_adapter ? make_scratch() : NULL;
-  if (!scratch) return 0;
-  const long bytes = is_set ? read_boundary_text(scratch, value) : 0;
-  if (bytes >= 0) report_boundary(bpf_get_current_task(), LW_CHANNEL_PYTEST_ENV, bytes);
-  return 0;
-}

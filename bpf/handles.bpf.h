@@ -112,23 +112,45 @@ static long reconcile_slot(__u32 index, struct chunk_scan* scan) {
   return 0;
 }
 
+// A chunk that was full at the last scan, and is full now, can have changed only by a close or a dup2. Those
+// unsettle it, so it need not be compared. Without this, a suite that leaks would slow down as it went.
+VERIFIED_ONCE __u64 chunks_to_scan(__u64 table_address, __u32 tgid, __u32 group) {
+  struct fdtable* table = (void*)table_address;
+  struct watched_process* process = find_process(tgid);
+  if (!process) return 0;
+  const __u64 full = full_chunks(table, group);
+  __u64 index = group;
+  barrier_var(index);
+  const __u64 settled =
+      index < SETTLED_GROUPS ? __sync_lock_test_and_set(&process->settled_chunks[index], full) : 0;
+  const __u64 shadowed = chunks_below(process->chunks_end, group) & chunks_below(chunks_of(table), group);
+  return (used_chunks(table_address, group) | shadowed) & ~(settled & full);
+}
+
+static __always_inline void unsettle(struct watched_process* process, __u32 fd) {
+  __u64 group = fd / FDS_PER_CHUNK / CHUNKS_PER_GROUP;
+  barrier_var(group);
+  const __u64 chunk = 1ull << fd / FDS_PER_CHUNK % CHUNKS_PER_GROUP;
+  if (group < SETTLED_GROUPS && (process->settled_chunks[group] & chunk))
+    __sync_fetch_and_and(&process->settled_chunks[group], ~chunk);
+}
+
 struct table_scan {
   struct watched_process* process;
   struct thread_scratch* scratch;
-  __u64* files;
-  __u64* open_bits;
+  struct fdtable* table;
   __u32 tgid;
 };
 
-static long scan_chunk(__u32 index, struct table_scan* table) {
-  __u64 open_bits = 0;
-  bpf_probe_read_kernel(&open_bits, sizeof open_bits, table->open_bits + index);
+static __always_inline void scan_chunk(struct table_scan* table, __u32 index) {
+  struct fdtable* descriptors = table->table;
+  const __u64 open_bits = kernel_word(BPF_CORE_READ(descriptors, open_fds) + index);
   struct shadow_chunk* chunk =
       open_bits ? make_chunk(table->process, table->tgid, index) : find_chunk(table->tgid, index);
   struct thread_scratch* scratch = table->scratch;
-  if (!chunk) return 0;
-  scratch->copied_from = table->files + index * FDS_PER_CHUNK;
-  if (bpf_probe_read_kernel(scratch->words, sizeof scratch->words, scratch->copied_from)) return 0;
+  if (!chunk) return;
+  scratch->copied_from = (__u64*)BPF_CORE_READ(descriptors, fd) + index * FDS_PER_CHUNK;
+  if (bpf_probe_read_kernel(scratch->words, sizeof scratch->words, scratch->copied_from)) return;
 
   __u64 difference = 0;
 #pragma unroll
@@ -138,6 +160,17 @@ static long scan_chunk(__u32 index, struct table_scan* table) {
   }
   struct chunk_scan scan = {table->process, scratch, chunk, table->tgid, index * FDS_PER_CHUNK};
   if (difference) bpf_loop(FDS_PER_CHUNK, reconcile_slot, &scan, 0);
+}
+
+// One loop takes both the groups and their chunks, since calls may nest no deeper.
+static long step_through_table(__u32 round, struct table_scan* scan) {
+  struct thread_scratch* scratch = scan->scratch;
+  if (scratch->chunks_left) {
+    scan_chunk(scan, (scratch->next_group - 1) * CHUNKS_PER_GROUP + take_lowest_bit(&scratch->chunks_left));
+    return 0;
+  }
+  if (scratch->next_group >= groups_of(scan->table)) return 1;
+  scratch->chunks_left = chunks_to_scan((__u64)scan->table, scan->tgid, scratch->next_group++);
   return 0;
 }
 
@@ -146,10 +179,10 @@ VERIFIED_ONCE int scan_handles(__u64 task_address) {
   struct task_struct* task = (void*)task_address;
   struct fdtable* table = BPF_CORE_READ(task, files, fdt);
   const __u32 tgid = BPF_CORE_READ(task, tgid);
-  struct table_scan scan = {find_process(tgid), own_scratch(), (__u64*)BPF_CORE_READ(table, fd),
-                            (__u64*)BPF_CORE_READ(table, open_fds), tgid};
-  if (scan.process && scan.scratch)
-    bpf_loop(BPF_CORE_READ(table, max_fds) / FDS_PER_CHUNK, scan_chunk, &scan, 0);
+  struct table_scan scan = {find_process(tgid), own_scratch(), table, tgid};
+  if (!scan.process || !scan.scratch) return 0;
+  scan.scratch->chunks_left = scan.scratch->next_group = 0;
+  bpf_loop(chunks_of(table) + groups_of(table), step_through_table, &scan, 0);
   return 0;
 }
 
@@ -173,6 +206,7 @@ static __always_inline void note_open(struct watched_process* process, __u32 fd)
   const __u64 stamp = SLOT_OPENED_BY(thread ? thread->tid : 0);
   if (is_known(__sync_lock_test_and_set(&chunk->files[fd % FDS_PER_CHUNK], stamp)))
     submit_number(LW_HANDLE_GONE, process, 0, fd);
+  unsettle(process, fd);
   remember_opener(fd);
 }
 
@@ -181,6 +215,7 @@ static __always_inline void note_close(struct watched_process* process, __u32 fd
   add_handles(process, -1);
   struct shadow_chunk* chunk = process->boundary_ns ? find_chunk(current_tgid(), fd / FDS_PER_CHUNK) : NULL;
   if (!chunk) return;
+  unsettle(process, fd);
   __u64* slot = &chunk->files[fd % FDS_PER_CHUNK];
   const __u64 was = *slot;
   // Another thread may have reused the number since the close. The slot is then its, or the next scan's.
@@ -197,6 +232,7 @@ static __always_inline bool note_redirect(struct watched_process* process, __u32
   __u64* slot = &chunk->files[fd % FDS_PER_CHUNK];
   const __u64 was = *slot;
   if (is_known(was)) __sync_val_compare_and_swap(slot, was, SLOT_REDIRECTED);
+  unsettle(process, fd);
   return was != SLOT_CLOSED;
 }
 

@@ -1,7 +1,7 @@
 // Reads how much memory and how many descriptors a process holds, and reports it a step at a time.
 #pragma once
 
-#include "ring.bpf.h"
+#include "descriptor_table.bpf.h"
 
 enum { RSS_FILE, RSS_ANON, RSS_SWAP, RSS_SHMEM, RSS_KINDS };
 enum { RLIMIT_OPEN_FILES = 7, MAX_THREADS_SUMMED = 1024 };
@@ -113,25 +113,6 @@ static __always_inline void follow_memory(struct watched_process* process, __s64
 static __always_inline void set_handles(struct watched_process* process, __s32 handles) {
   process->levels.handles = handles;
   if (handles < process->levels.inherited_handles) process->levels.inherited_handles = handles;
-}
-
-struct bit_count {
-  __u64* words;
-  __u64 bits;
-};
-
-static long add_open_bits(__u32 index, struct bit_count* count) {
-  __u64 word = 0;
-  bpf_probe_read_kernel(&word, sizeof word, count->words + index);
-  count->bits += __builtin_popcountll(word);
-  return 0;
-}
-
-VERIFIED_ONCE int count_open_files(__u64 task_address) {
-  struct fdtable* table = BPF_CORE_READ((struct task_struct*)task_address, files, fdt);
-  struct bit_count count = {(__u64*)BPF_CORE_READ(table, open_fds), task_address};
-  bpf_loop(BPF_CORE_READ(table, max_fds) / 64, add_open_bits, &count, 0);
-  return count.bits - task_address;  // it began unknown, as in cached_memory_bytes
 }
 
 // Replaces the running estimates with the kernel's own figures.

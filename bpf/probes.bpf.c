@@ -3,8 +3,9 @@
 //   hot_*     only while a run is active
 //   client_*  only while a job's docker or podman command is at work
 //   walk_*    iterators, run when the agent asks
-//   libc_*    uprobes, on each C library in use
+//   python_*  uprobes, on each Python in use
 #include "death.bpf.h"
+#include "pytest_variable.bpf.h"
 #include "syscalls.bpf.h"
 #include "test_threads.bpf.h"
 

@@ -92,10 +92,10 @@ static long take_python_frame(__u32 round, struct python_walk* walk) {
   if (layout->first_shim_owner && (__u8)user_word(frame + layout->frame_owner) >= layout->first_shim_owner)
     return 0;
 
-  // A freed code object's address is soon reused, but hardly with the same name and line table.
+  // A freed code object's address is soon reused, but hardly with the same name, file and line table.
   const __u64 code = user_word(frame + layout->frame_code) & ~(__u64)PYTHON_REFERENCE_TAG;
-  const __u64 id = mix(mix(mix(walk->image, code), user_word(code + layout->code_name)),
-                       user_word(code + layout->code_line_table));
+  const __u64 names = mix(mix(0, user_word(code + layout->code_name)), user_word(code + layout->code_file));
+  const __u64 id = mix(mix(mix(walk->image, code), names), user_word(code + layout->code_line_table));
   if (!bpf_map_lookup_elem(&codes_sent, &id) && !send_python_code(code, id)) return 1;
 
   const __u64 instruction = user_word(frame + layout->frame_instruction);

@@ -28,6 +28,10 @@ enum {
   LW_PROGRAM_BYTES = 32,  // its name, without the folder
 };
 
+// Each of a burst of execs outside runs wakes the agent, and from then on one in this time does.
+#define LW_EXEC_WAKEUP_COST_NS 10000000LL
+#define LW_EXEC_WAKEUP_BURST_NS (50 * LW_EXEC_WAKEUP_COST_NS)
+
 // Runs that the probes start by themselves have keys from here up; the agent's are below.
 #define LW_FIRST_FOUND_RUN 0x80000000u
 

@@ -27,6 +27,8 @@ struct thread_scratch {
   };
   __u64 words[FDS_PER_CHUNK];  // a stretch of a descriptor table, or of an environment's pointers
   __u64* copied_from;
+  __u64 chunks_left;  // to be scanned, in the group before next_group
+  __u32 next_group;
 
   // The state of the loop in hand. Kept here, the verifier need not follow it through each round.
   __u64 cursor;

@@ -22,6 +22,8 @@ const volatile __u8 calls[LW_MAX_SYSCALL];
 // Set by the agent: report every exec on the host, and start a run wherever pytest starts a test.
 __u32 discovering;
 
+enum { SETTLED_GROUPS = 16 };  // of 4,096 descriptors each
+
 struct watched_process {
   __u32 run;
   __u32 pid;
@@ -35,6 +37,7 @@ struct watched_process {
   __s64 counted_bytes;        // its part of the run's total
   __s64 unsampled_bytes;      // of the threads that have no account of their own
   __s64 handle_chunks;
+  __u64 settled_chunks[SETTLED_GROUPS];
   __s32 reported_handles;
   __s32 counted_handles;
   __u64 brk;

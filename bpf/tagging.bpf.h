@@ -70,12 +70,23 @@ int BPF_PROG(on_fork, struct task_struct* parent, struct task_struct* child) {
   return 0;
 }
 
+__u64 exec_wakeups_paid_ns;
+
+// A runner must be noticed before its first test. But waking the agent costs more than all else in an exec.
+static __always_inline enum urgency urgency_outside_runs(__u64 now_ns) {
+  const __u64 paid_ns = exec_wakeups_paid_ns;
+  if (paid_ns > now_ns + LW_EXEC_WAKEUP_BURST_NS) return VITAL;
+  exec_wakeups_paid_ns = (paid_ns > now_ns ? paid_ns : now_ns) + LW_EXEC_WAKEUP_COST_NS;
+  return URGENT;
+}
+
 // Sends what a process is running. Only its own thread can read the arguments.
 VERIFIED_ONCE int report_program(__u64 task_address, __u32 type, __u32 found) {
   struct task_struct* task = (void*)task_address;
   struct watched_process* process = find_process(BPF_CORE_READ(task, tgid));
   const __u32 run = process ? process->run : 0;
-  struct thread_scratch* scratch = make_scratch();
+  // A process of no run is not given room of its own, for this one record.
+  struct thread_scratch* scratch = process ? make_scratch() : own_scratch();
   if (!scratch) return 0;
 
   struct lw_program* record = &scratch->program;
@@ -113,8 +124,10 @@ VERIFIED_ONCE int report_program(__u64 task_address, __u32 type, __u32 found) {
   barrier_var(text_bytes);
   if (text_bytes > sizeof record->text) return 0;
   const __u64 bytes = offsetof(struct lw_program, text) + text_bytes;
-  // A runner must be noticed before its first test, so an exec outside any run wakes the agent.
-  submit(&record->header, bytes, found || !process ? URGENT : VITAL);
+  submit(&record->header, bytes,
+         found     ? URGENT
+         : process ? VITAL
+                   : urgency_outside_runs(record->header.time_ns));
   return 0;
 }
 

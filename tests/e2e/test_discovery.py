@@ -1,10 +1,11 @@
 """The service finds runs that nobody announced."""
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import PYTEST, wait_until
+from harness import CACHE, PYTEST, wait_until
 from service import LEAKY, PAUSING, Service, as_user, blamed, names_in, start_paused
 
 ALL_OF_LEAKY = ["test_tidy", "test_leaks[0]", "test_leaks[1]", "test_leaks[2]"]
@@ -126,16 +127,16 @@ def test_a_found_run_is_stopped_at_its_projects_ceiling(project, service):
     assert "test_hoards" in blamed(report, "fatal")
 
 
-def test_pytest_is_found_in_a_container_with_its_own_glibc(project, service):
+def test_pytest_is_found_in_a_container_with_its_own_python(project, service):
     service.start()
-    libc = "usr/lib/x86_64-linux-gnu/libc.so.6"
-    shutil.copy(f"/{libc}", project.base)
+    python = Path("/usr/bin/python3").resolve()
+    shutil.copy(python, project.base / "python")
     project.write(".leakwatch.yaml", "allow: [{test: '*tidy', reason: shows that this file was read}]")
     entered = project.start("unshare", "--mount", "--pid", "--fork", "sh", "-ec", f"""
         mkdir ../root; mount -t tmpfs root ../root; cd ../root
         mkdir usr dev proc tmp src; ln -s usr/lib usr/lib64 .
         mount --bind -o ro /usr usr; mount --rbind /dev dev; mount -t proc proc proc
-        mount --bind ../project src; mount --bind ../libc.so.6 {libc}
+        mount --bind ../project src; mount --bind ../python .{python}
         chroot . /usr/bin/env -C /src /usr/bin/python3 -c "$0" -o name={service.word}""",
                             DISGUISED, stdin=subprocess.PIPE)
     service.wait_for_log(f"name={service.word}")
@@ -147,38 +148,58 @@ def test_pytest_is_found_in_a_container_with_its_own_glibc(project, service):
     assert len(report["unused_allowances"]) == 1
 
 
-@pytest.mark.long
-def test_a_musl_container_is_heard_and_let_go_of(project, service):
+# Announces a test as pytest does, in a fork as pytest-forked does.
+ANNOUNCES = """if True:
+    import os, sys
+    sys.stdin.readline()
+    if os.fork() == 0:
+        os.environ["PYTEST_CURRENT_TEST"] = "test_leaks (setup)"
+        sys.stdin.readline()
+        kept = [os.open("/dev/null", os.O_RDONLY) for _ in range(30)]
+        os.environ["PYTEST_CURRENT_TEST"] = "test_leaks (teardown)"
+        del os.environ["PYTEST_CURRENT_TEST"]
+        os.open("/dev/zero", os.O_RDONLY)
+        os._exit(0)
+    os.wait()"""
+
+
+def hear(project, service, python, watched_file):
+    suite = project.start(python, "-c", ANNOUNCES, service.word, stdin=subprocess.PIPE)
+    service.wait_for_log(f"watching {watched_file}")
+    print(file=suite.stdin, flush=True)
+    service.wait_for_log(service.word + "\n")
+    suite.communicate("\n")
+    (test,) = service.report()["tests"]
+    assert (test["name"], test["handles_left"]) == ("test_leaks", 30)
+
+
+@pytest.mark.conda
+@pytest.mark.parametrize("version", ["3.9", "3.12", "3.14t", "3.15"])
+def test_each_build_of_python_is_heard(project, service, version):
     service.start()
-    source = project.write("suite.c", """
-        #include <fcntl.h>
-        #include <stdio.h>
-        #include <stdlib.h>
-        int main(void) {  // announces a test as pytest does
-          char name[] = "PYTEST_CURRENT_TEST",
-               setup[] = "test_leaks (setup)", end[] = "test_leaks (teardown)";
-          getchar();
-          setenv(name, setup, 1);
-          getchar();
-          for (int i = 0; i < 30; i++) open("/suite", O_RDONLY);
-          setenv(name, end, 1);
-          return unsetenv(name);
-        }""")
-    assert project.call("musl-gcc", source, "-o", "suite").returncode == 0
-    container = project.start("unshare", "--mount", "--pid", "--fork", "sh", "-ec", f"""
-        mkdir ../root; mount -t tmpfs root ../root; cd ../root; mkdir lib old
-        cp ../project/suite .; cp /lib/ld-musl-x86_64.so.1 lib; /sbin/pivot_root . old
-        exec /suite {service.word}""", stdin=subprocess.PIPE)
-    service.wait_for_log("watching /lib/ld-musl-x86_64.so.1")
+    hear(project, service, CACHE / f"python-{version}/bin/python", CACHE / f"python-{version}/bin/python3.")
+
+
+def test_a_python_that_is_a_library_is_heard(project, service):
+    service.start()
+    library = "/usr/lib/x86_64-linux-gnu/libpython3.11.so.1.0"
+    host = project.compile_c("""
+        int Py_BytesMain(int, char**);
+        int main(int count, char** words) { return Py_BytesMain(count, words); }""", library)
+    hear(project, service, host, library)
+
+
+@pytest.mark.long
+def test_a_deleted_python_is_let_go_of(project, service):
+    service.start()
+    python = shutil.copy("/usr/bin/python3", project.path)
+    hear(project, service, python, python)
 
     def count_uprobes():
         return project.call("ls", "-l", f"/proc/{service.agent.pid}/fd").stdout.count("perf_event")
 
     while_in_use = count_uprobes()
-    print(file=container.stdin, flush=True)
-    service.wait_for_log(f"/suite {service.word}")
-    container.communicate("\n")
-    assert blamed(service.report()) == {"test_leaks"}
+    Path(python).unlink()
     wait_until(lambda: count_uprobes() < while_in_use)
 
 

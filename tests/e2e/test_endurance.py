@@ -117,20 +117,21 @@ def test_the_agent_returns_to_where_it_began(project, runs):
         for _ in range(count):
             assert "1 test" in project.leakwatch("run", "--", "sh", "-c", script).stderr
 
-    def run_on_another_libc(folder):
-        shutil.copy("/lib/x86_64-linux-gnu/libc.so.6", project.write(folder + "/libc.so.6", ""))
+    def run_another_python():
+        python = Path(shutil.copy("/usr/bin/python3", project.path))
         uprobes = held_by(agent.pid)["uprobes"]
-        run = project.start(LEAKWATCH, "run", "--", "env", f"LD_LIBRARY_PATH={project.path / folder}", "cat",
+        run = project.start(LEAKWATCH, "run", "--", python, "-c", "import sys; sys.stdin.read()",
                             stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
         wait_until(lambda: held_by(agent.pid)["uprobes"] > uprobes)
         run.communicate()
+        python.unlink()
 
     soak(runs // 10)
     began, began_mib = held_by(agent.pid), memory_mib(agent.pid, "RssAnon")
     for part in range(3):
         soak(runs // 3)
         if part == 0 or runs > 1000:
-            run_on_another_libc(f"libc{part}")
+            run_another_python()
     wait_until(lambda: all(count <= began[kind] for kind, count in held_by(agent.pid).items()))
     ended_mib = memory_mib(agent.pid, "RssAnon")
     print(f"{began}, {began_mib:.1f} MiB, and after {runs:,} runs {held_by(agent.pid)}, {ended_mib:.1f} MiB")

@@ -35,6 +35,40 @@ def test_a_replaced_descriptor_changes_owner_and_a_redirected_one_does_not(proje
     assert (run.test("replaces")["handles_opened"], run.test("replaces")["handles_closed"]) == (1, 1)
 
 
+def test_every_change_is_seen_in_a_large_and_full_table(project):
+    """Full stretches of it are skipped at a boundary, unless a call has touched them."""
+    run = watch_c(
+        project,
+        """
+        #include "marks.h"
+        #include <fcntl.h>
+        #include <sys/resource.h>
+        #include <sys/socket.h>
+        static void receive_one(int* ends) {  // a descriptor that arrives by a call that is not followed
+          char byte, room[CMSG_SPACE(sizeof(int))] = {0};
+          struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1}, .msg_iovlen = 1,
+                                   .msg_control = room, .msg_controllen = sizeof room};
+          *CMSG_FIRSTHDR(&message) = (struct cmsghdr){CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+          sendmsg(ends[0], &message, 0), recvmsg(ends[1], &message, 0);
+        }
+        int main(void) {
+          int ends[2];
+          setrlimit(RLIMIT_NOFILE, &(struct rlimit){19000, 19000});
+          socketpair(AF_UNIX, SOCK_DGRAM, 0, ends);
+          TEST("fills") for (int i = 0; i < 4500; i++) open("/dev/null", 0);
+          TEST("rests") {}
+          TEST("replaces") close(100), open("/dev/zero", 0);
+          TEST("closes") close(200);
+          TEST("receives") receive_one(ends);
+          TEST("jumps") dup2(0, 18000);
+          TEST("closes unseen") close_range(300, 309, 0);
+        }""",
+    )
+    closed_later = 12
+    assert [test["handles_left"] for test in run.tests] == [4500 - closed_later, 0, 1, 0, 1, 1, 0]
+    assert run.test("closes unseen")["handles_closed"] == 10
+
+
 SIDE_BY_SIDE = """
     #include "marks.h"
     #include <fcntl.h>

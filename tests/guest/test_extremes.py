@@ -1,4 +1,4 @@
-"""What a host would not be put through: very many descriptors, and power cuts."""
+"""What a host would not be put through: very many descriptors, power cuts, and endless restarts."""
 import json
 import random
 import re
@@ -59,3 +59,29 @@ def test_twenty_power_cuts_lose_nothing_committed(boot, tmp_path):
     check = "import sqlite3; print(*sqlite3.connect('leakwatch.db').execute('PRAGMA integrity_check'))"
     assert guest.run(f'cd /data/state; python3 -c "{check}"').stdout == "('ok',)\n"
     print(f"20 power cuts: all {len(told)} runs that a client was told of are among {len(stored)} stored")
+
+
+@pytest.mark.long
+def test_a_hundred_starts_and_stops_harm_no_exec(boot):
+    """Half of the agents are killed. Python is in the storm, because each agent puts uprobes in it."""
+    guest = boot(ram_mb=1024)
+    job = guest.run(f"""export PATH={LEAKWATCH.parent}:$PATH
+        export LEAKWATCH_STATE_DIR=/data/state LEAKWATCH_SOCKET=/run/socket
+        storm() {{ while [ ! -e /run/over ]; do "${{@:2}}" && echo ok || echo failed; done >/run/$1; }}
+        storm native /bin/true &
+        storm python python3 -ISc 'import posix; posix.putenv(b"A", b"b"); posix.unsetenv(b"A")' &
+        for round in $(seq 100); do
+            rm -f /run/socket
+            leakwatch agent 2>>agent.log & agent=$!
+            while [ ! -S /run/socket ]; do kill -0 $agent; sleep 0.1; done
+            leakwatch runs >/dev/null
+            if ((round % 2)); then kill -KILL $agent; wait $agent || true; else kill $agent; wait $agent; fi
+        done 2>/dev/null
+        touch /run/over; wait
+        grep -c ok /run/native /run/python; cat /run/native /run/python | grep -c failed || true
+        dmesg >dmesg""", timeout=7200)
+    print(job.stdout)
+    native, python, failed = (int(line.split(":")[-1]) for line in job.stdout.split())
+    assert native > 1000 and python > 100 and failed == 0
+    assert not re.search(r"WARNING:|BUG:|Oops|segfault|trap int3", read_text(guest.out / "dmesg"))
+    assert "error" not in read_text(guest.out / "agent.log")

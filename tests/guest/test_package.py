@@ -16,19 +16,17 @@ def test_leaks():
     kept.extend(open(__file__) for _ in range(30))
 """
 
-# Its musl is no C library of the agent's, and its ceiling takes the agent's right to signal and trace.
+# Its ceiling takes the agent's right to signal and trace.
 RUNAWAY = """
 #include <stdlib.h>
 #include <unistd.h>
 char* volatile kept;
 int main(void) {
-  while (access("found", F_OK) != 0) {
-    setenv("PYTEST_CURRENT_TEST", "a.py::test_grows (call)", 1);
-    usleep(100000);
-  }
+  while (access("found", F_OK) != 0) usleep(100000);
+  (void)!access("/dev/null/leakwatch/1/begin/test_grows", F_OK);
   for (int mib = 0; mib < 200; mib++, usleep(20000)) {
     kept = malloc(1 << 20);
-    for (int at = 0; at < 1 << 20; at += 4096) kept[at] = 1;  // not in musl, which cannot be unwound
+    for (int at = 0; at < 1 << 20; at += 4096) kept[at] = 1;
   }
 }
 """
@@ -56,7 +54,7 @@ def test_the_installed_service_names_a_leak_and_keeps_its_history(boot, package)
     guest = boot(kernel="6.1", ram_mb=1024, systemd=True)
     (guest.out / "test_suite.py").write_text(SUITE)
     (guest.out / "runaway.c").write_text(RUNAWAY)
-    subprocess.run(["musl-gcc", "runaway.c", "-o", "runaway"], cwd=guest.out, check=True)
+    subprocess.run(["cc", "runaway.c", "-o", "runaway"], cwd=guest.out, check=True)
     # The host's own database of packages is slow to read here, and triggers would rebuild its indexes.
     install = f"dpkg --admindir /run/dpkg --force-depends --install {package}"
     guest.run(f"""
@@ -82,7 +80,7 @@ def test_the_installed_service_names_a_leak_and_keeps_its_history(boot, package)
     assert "test_leaks" in guest.run(as_user("alice", "leakwatch report")).stdout
     assert (runs("bob"), runs("carol")) == ([], [run])
 
-    runaway = guest.start(as_user("alice", "./runaway"))
+    runaway = guest.start(as_user("alice", "./runaway --gtest_color=no"))
     guest.wait_until(lambda: "./runaway" in journal())
     run_id = journal().rsplit(" found: process", 1)[0].split()[-1]
     assert guest.run(as_user("bob", f"leakwatch stop {run_id}"), check=False).returncode != 0

@@ -30,7 +30,7 @@ Agent::Agent(Parts parts)
       stop_signals_(open_signals({SIGTERM, SIGINT})) {
   if (source_.probes) {
     origins_.emplace(*source_.probes, engine_.runs, executor_, clients_);
-    other_libcs_.emplace(*source_.probes, executor_, clock_);
+    python_uprobes_.emplace(*source_.probes, executor_, clock_);
   }
   subscribe_parts();
   server_.on_disconnect([this](ClientId client) {
@@ -53,7 +53,7 @@ void Agent::subscribe_parts() {
   observers_.add(alert_delivery_);
   observers_.add(history_);
   observers_.add(live_view_);
-  if (other_libcs_) observers_.add(*other_libcs_);
+  if (python_uprobes_) observers_.add(*python_uprobes_);
   observers_.add(finisher_);
   observers_.add(housekeeping_);
   observers_.add(shared_store_);
@@ -72,17 +72,28 @@ Result<> Agent::serve() {
     checkpoints_.resume_runs();
   }
   if (role_ != AgentRole::for_one_client) {
-    if (other_libcs_) other_libcs_->start(engine_.census.rows(0s));
+    if (python_uprobes_) python_uprobes_->start(engine_.census.rows(0s));
     engine_.discovery.start();
   }
   if (auto announced = server_.announce(); !announced) return announced;
 
-  loop_.watch(source_.urgent_fd, source_.urgent_events, [this](std::uint32_t) { engine_.runs.drain(); });
+  loop_.watch(source_.urgent_fd, source_.urgent_events, [this](std::uint32_t) { drain_urgent(); });
   loop_.watch(stop_signals_.get(), EPOLLIN, [this](std::uint32_t) { stop(); });
   clock_.tick_soon();
   loop_.run();
   observers_.on_stop();
   return {};
+}
+
+void Agent::drain_urgent() {
+  const Nanos pause = source_.probes ? source_.probes->wakeups_paused_for() : 0s;
+  if (pause > 0s && !std::exchange(is_drain_due_, true)) {
+    loop_.after(pause, [this] {
+      is_drain_due_ = false;
+      drain_urgent();
+    });
+  }
+  engine_.runs.drain();
 }
 
 void Agent::tick() {

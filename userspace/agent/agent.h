@@ -19,8 +19,8 @@
 #include "agent/sources/file_watch.h"
 #include "agent/sources/memory_sampler.h"
 #include "agent/sources/origins.h"
-#include "agent/sources/other_libcs.h"
 #include "agent/sources/port_holders.h"
+#include "agent/sources/python_uprobes.h"
 #include "engine/engine.h"
 
 namespace leakwatch {
@@ -53,6 +53,7 @@ class Agent {
 
  private:
   void subscribe_parts();
+  void drain_urgent();
   void tick();
   bool has_served_its_client(Nanos now) const;
   void stop();
@@ -87,7 +88,7 @@ class Agent {
   MemorySampler memory_sampler_{engine_.runs, executor_, clock_};
   SharedMemorySampler shared_memory_{engine_.runs, executor_, clock_};
   std::optional<Origins> origins_;  // these two need the probes
-  std::optional<OtherLibcs> other_libcs_;
+  std::optional<PythonUprobes> python_uprobes_;
   FileWatch files_{engine_.runs, executor_, clock_, store_.directory()};
   PortHolders port_holders_{engine_.runs, executor_, store_.directory()};
   RunFinisher finisher_{engine_.runs, engine_.lingering, engine_.containers, observers_,
@@ -121,6 +122,7 @@ class Agent {
 
   const Nanos started_at_ = clock_.now();
   Fd stop_signals_;
+  bool is_drain_due_ = false;
   bool stopping_ = false;
 };
 

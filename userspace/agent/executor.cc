@@ -26,7 +26,7 @@ constexpr std::array<LaneRules, kLaneCount> kLaneRules{{
     {"measuring", 1024},
     {"files", 2048},
     {"discovery", 4096},
-    {"libcs", 8192},
+    {"uprobes", 8192},
     {"containers", 1024},
     {"upkeep", 64, true},
 }};

@@ -28,7 +28,7 @@ enum class JobLane {
   measuring,  // smaps and tmpfs
   files,      // what runs have created, and their disks
   discovery,
-  libcs,
+  uprobes,
   container_engines,
   upkeep,
 };

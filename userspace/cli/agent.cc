@@ -57,8 +57,6 @@ Result<std::unique_ptr<Probes>> load_probes(const AgentOptions& options) {
   }
   if (!probes) return probes;
   if (const auto told = (*probes)->listen_for(runner_signals()); !told) return fail(told.error());
-  if (const auto seen = (*probes)->own_libc_status(); !seen)
-    spdlog::error("pytest's tests are seen only under `leakwatch run`: {}", seen.error().message);
   return probes;
 }
 

@@ -12,6 +12,7 @@
 #include "model/text.h"
 #include "settings/settings.h"
 #include "store/store.h"
+#include "symbolize/symbolizer.h"
 #include "wire/address.h"
 #include "wire/connection.h"
 
@@ -69,6 +70,14 @@ auto with_hint(const std::string& hint) {
   return [hint](Error error) { return Error{std::move(error.message), hint}; };
 }
 
+Result<std::string> try_uprobes(const Probes& probes) {
+  const auto python = open_system_python();
+  const auto calls = python ? inspect_environment_calls(*python, 10s).value_or(std::nullopt) : std::nullopt;
+  if (!calls) return "not tried, since /usr/bin/python3 is missing or is no CPython from 3.7 on";
+  return probes.watch_python(*python, *calls)
+      .map(described_as("pytest's tests are seen with nothing injected"));
+}
+
 void examine_probes(Examination& examination) {
   for (const auto& [name, outcome] : check_requirements()) {
     if (!examination.need_for_probes(name, outcome)) return;
@@ -77,11 +86,8 @@ void examine_probes(Examination& examination) {
   const auto attached = probes ? (*probes)->open_run(1) : fail(probes.error());
   if (!examination.need_for_probes("probes", attached.map(described_as("loaded and attached")))) return;
   examination.want(
-      "uprobes",
-      (*probes)
-          ->own_libc_status()
-          .map(described_as("pytest's tests are seen with nothing injected"))
-          .map_error(with_hint("enable CONFIG_UPROBE_EVENTS; the adapter of `leakwatch run` works without")));
+      "uprobes", try_uprobes(**probes).map_error(
+                     with_hint("enable CONFIG_UPROBE_EVENTS; the adapter of `leakwatch run` works without")));
 }
 
 // It writes nothing, so it cannot tell whether a write would be let in.

@@ -20,6 +20,7 @@
 #include "kernel/requirements.h"
 #include "kernel/syscall_table.h"
 #include "model/fd.h"
+#include "model/text.h"
 #include "probes.skel.h"
 
 namespace leakwatch {
@@ -91,11 +92,6 @@ Result<> Probes::start() {
   if (!ring) return fail(ring.error());
   ring_ = std::move(*ring);
 
-  own_libc_ = open_own_libc().and_then([this](const Libc& libc) {
-    return find_environment_calls(libc.file.get()).and_then([&](const EnvironmentCalls& calls) {
-      return watch_libc(libc, calls);
-    });
-  });
   return attach_all("on_").map([&](Links attached) { cold_links_ = std::move(attached); });
 }
 
@@ -103,7 +99,6 @@ Probes::~Probes() {
   client_links_.clear();
   hot_links_.clear();
   cold_links_.clear();
-  own_libc_ = Links();
   iterators_.clear();
   probes_bpf::destroy(skeleton_);
 }
@@ -125,6 +120,11 @@ Result<Links> Probes::attach_all(std::string_view prefix) const {
 }
 
 int Probes::urgent_fd() const { return bpf_map__fd(skeleton_->maps.ring); }
+
+Nanos Probes::wakeups_paused_for() const {
+  const Nanos paid_until(__atomic_load_n(&skeleton_->bss->exec_wakeups_paid_ns, __ATOMIC_RELAXED));
+  return std::max(paid_until - Nanos(LW_EXEC_WAKEUP_BURST_NS) - monotonic_now(), Nanos{});
+}
 
 void Probes::drain(const Sink& sink) {
   if (std::exchange(draining_, true)) return;  // a sink has asked for more; the drain that called it goes on
@@ -225,15 +225,15 @@ Result<> Probes::hear_requests_outside_runs(bool hears) {
 
 void Probes::set_discovering(bool discovering) { skeleton_->bss->discovering = discovering; }
 
-Result<Links> Probes::watch_libc(const Libc& libc, const EnvironmentCalls& calls) const {
-  const std::string path = fmt::format("/proc/self/fd/{}", libc.file.get());
+Result<Links> Probes::watch_python(const PythonFile& python, const EnvironmentCalls& calls) const {
+  const std::string path = fmt::format("/proc/self/fd/{}", python.file.get());
   Links links;
   for (const bool sets : {true, false}) {
     const bpf_uprobe_opts options{.sz = sizeof options, .bpf_cookie = sets};
-    const std::uint64_t offset = sets ? calls.setenv_offset : calls.unsetenv_offset;
-    if (!links.emplace_back(bpf_program__attach_uprobe_opts(skeleton_->progs.libc_environment, -1,
+    const std::uint64_t offset = sets ? calls.putenv_offset : calls.unsetenv_offset;
+    if (!links.emplace_back(bpf_program__attach_uprobe_opts(skeleton_->progs.python_environment, -1,
                                                             path.c_str(), offset, &options))) {
-      return fail_errno("cannot put a uprobe in " + libc.name);
+      return fail_errno("cannot put a uprobe in " + printable(python.name));
     }
   }
   return links;

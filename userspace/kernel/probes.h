@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernel/libc.h"
+#include "kernel/python_file.h"
 #include "kernel/ring.h"
 #include "model/process_control.h"
 #include "model/runner_signals.h"
@@ -43,6 +43,8 @@ class Probes : public ProcessTracker {
   // Readable when something urgent has happened, or the ring is filling. Routine events wake
   // nobody, so drain() must also be called at intervals while a run is open. Poll it edge-triggered.
   int urgent_fd() const;
+  // In a storm of execs outside runs, they stop waking the agent for this long. Ask first, and then drain.
+  Nanos wakeups_paused_for() const;
 
   void drain(const Sink& sink) override;
 
@@ -71,12 +73,8 @@ class Probes : public ProcessTracker {
   void set_python(int pid, const python_layout& layout);
 
   Result<> listen_for(const RunnerSignals& signals);
-  // Sees pytest announce its tests in every process that uses this C library. Any thread may call it.
-  Result<Links> watch_libc(const Libc& libc, const EnvironmentCalls& calls) const;
-  // load() watches the C library that this program runs with. Only pytest without an adapter needs it.
-  Result<> own_libc_status() const {
-    return own_libc_.map([](const Links&) {});
-  }
+  // Sees pytest announce its tests in every process that runs this Python. Any thread may call it.
+  Result<Links> watch_python(const PythonFile& python, const EnvironmentCalls& calls) const;
 
  private:
   Probes() = default;
@@ -91,7 +89,6 @@ class Probes : public ProcessTracker {
   Links cold_links_;
   Links hot_links_;
   Links client_links_;
-  Result<Links> own_libc_;
   std::map<const bpf_program*, Links::value_type> iterators_;
   std::map<RunKey, std::int64_t> open_runs_;  // each with skipped_hooks() as it opened
   Annotator* annotator_ = nullptr;

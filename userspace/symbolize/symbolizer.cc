@@ -51,13 +51,10 @@ Result<PythonInspection> inspect_python(const Mapping& mapping, Nanos limit) {
   return PythonInspection{outcome.answers.front().python, outcome.answers.front().refusal};
 }
 
-Result<EnvironmentCalls> inspect_libc(const Libc& libc, Nanos limit) {
-  const WorkerOutcome outcome = run_worker({.libc = libc.file.get()}, limit);
-  if (outcome.failure || outcome.answers.empty())
-    return fail(outcome.failure.value_or("the symbolizer gave no answer"));
-  const WorkerAnswer& answer = outcome.answers.front();
-  if (!answer.libc) return fail(answer.refusal);
-  return *answer.libc;
+Result<std::optional<EnvironmentCalls>> inspect_environment_calls(const PythonFile& python, Nanos limit) {
+  const WorkerOutcome outcome = run_worker({.environment_calls_of = python.file.get()}, limit);
+  if (outcome.failure) return fail(*outcome.failure);
+  return outcome.answers.empty() ? std::nullopt : outcome.answers.front().environment_calls;
 }
 
 }  // namespace leakwatch

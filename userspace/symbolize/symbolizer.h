@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bpf/python_layout.h"
-#include "kernel/libc.h"
+#include "kernel/python_file.h"
 #include "model/result.h"
 #include "model/stack.h"
 #include "model/stack_dump.h"
@@ -46,6 +46,7 @@ struct PythonInspection {
 // It fails only if the worker did, so another try may work.
 Result<PythonInspection> inspect_python(const Mapping& mapping, Nanos limit);
 
-Result<EnvironmentCalls> inspect_libc(const Libc& libc, Nanos limit);
+// Likewise. Nothing if the file holds no Python that is known.
+Result<std::optional<EnvironmentCalls>> inspect_environment_calls(const PythonFile& python, Nanos limit);
 
 }  // namespace leakwatch

@@ -3,8 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "kernel/describe_handle.h"
+#include "kernel/python_file.h"
 #include "model/text.h"
-#include "symbolize/python/layout.h"
 
 namespace leakwatch {
 

@@ -50,6 +50,14 @@ std::optional<Address> Binary::load_bias(const Mapping& mapping) const {
   return linked ? std::optional(mapping.start - *linked) : std::nullopt;
 }
 
+std::optional<std::uint64_t> Binary::offset_of_code(Address address) const {
+  for (const auto& segment : loaded_segments(elf_.get())) {
+    const Address within = address - segment.p_vaddr;
+    if (within < segment.p_filesz && (segment.p_flags & PF_X)) return segment.p_offset + within;
+  }
+  return std::nullopt;
+}
+
 std::optional<Address> Binary::symbol(std::string_view name) const {
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section));) {
     GElf_Shdr header;

@@ -26,6 +26,9 @@ class Binary {
   // What to add to a linked address to find it in the process.
   std::optional<Address> load_bias(const Mapping& mapping) const;
 
+  // Where in the file the code at this linked address is.
+  std::optional<std::uint64_t> offset_of_code(Address address) const;
+
   std::optional<Address> symbol(std::string_view name) const;
   std::optional<Section> section(std::string_view name) const;
 

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "model/text.h"
-
 namespace leakwatch {
 namespace {
 
@@ -63,11 +61,6 @@ Result<> read_published_offsets(const Binary& binary, python_layout& layout) {
 }
 
 }  // namespace
-
-bool is_named_like_python(std::string_view path) {
-  const auto name = base_name(path);
-  return name.starts_with("python") || name.starts_with("libpython");
-}
 
 Result<std::optional<python_layout>> find_python(const Binary& binary) {
   // A program that links libpython may have copies of its data symbols, but not of its functions.

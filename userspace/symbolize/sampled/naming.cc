@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "symbolize/python/layout.h"
+#include "kernel/python_file.h"
 #include "symbolize/sampled/sampled_stack.h"
 
 namespace leakwatch {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernel/python_file.h"
 #include "model/text.h"
-#include "symbolize/python/layout.h"
 
 namespace leakwatch {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/python_file.h"
 #include "symbolize/native/unwinder.h"
 #include "symbolize/python/layout.h"
 #include "symbolize/python/reader.h"

@@ -23,13 +23,14 @@ LEAKWATCH_DEFINE_JSON(Mapping, start, end, offset, path, fd);
 LEAKWATCH_DEFINE_JSON(NativeSample, registers, stack);
 LEAKWATCH_DEFINE_JSON(SampledProcess, mappings, samples);
 LEAKWATCH_DEFINE_JSON(Viewer, uid, role);
-LEAKWATCH_DEFINE_JSON(EnvironmentCalls, setenv_offset, unsetenv_offset);
-LEAKWATCH_DEFINE_JSON(WorkerJob, live, viewer, observation_seconds, sampled, python, libc, limit_seconds);
+LEAKWATCH_DEFINE_JSON(EnvironmentCalls, putenv_offset, unsetenv_offset);
+LEAKWATCH_DEFINE_JSON(WorkerJob, live, viewer, observation_seconds, sampled, python, environment_calls_of,
+                      limit_seconds);
 LEAKWATCH_DEFINE_JSON(Activity, pid, tid, name, doing);
-LEAKWATCH_DEFINE_JSON(WorkerAnswer, stack, activity, python, libc, refusal);
+LEAKWATCH_DEFINE_JSON(WorkerAnswer, stack, activity, python, refusal, environment_calls);
 
 std::vector<int> descriptors_of(const WorkerJob& job) {
-  std::vector<int> fds{job.libc};
+  std::vector<int> fds{job.environment_calls_of};
   if (job.python) fds.push_back(job.python->fd);
   for (const auto& process : job.sampled) {
     for (const auto& mapping : process.mappings) fds.push_back(mapping.fd);

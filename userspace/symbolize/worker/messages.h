@@ -15,7 +15,7 @@ struct WorkerJob {
   double observation_seconds = 0;
   std::vector<SampledProcess> sampled;
   std::optional<Mapping> python;
-  int libc = -1;
+  int environment_calls_of = -1;
   double limit_seconds = 0;
 };
 
@@ -24,8 +24,8 @@ struct WorkerAnswer {
   std::optional<Stack> stack;
   std::optional<Activity> activity;
   std::optional<python_layout> python;
-  std::optional<EnvironmentCalls> libc;
-  std::string refusal;  // why there is neither of those two
+  std::string refusal;  // why there is no layout
+  std::optional<EnvironmentCalls> environment_calls;
 };
 
 std::vector<int> descriptors_of(const WorkerJob& job);

@@ -8,6 +8,7 @@
 #include "model/text.h"
 #include "symbolize/live/observe.h"
 #include "symbolize/native/unwinder.h"
+#include "symbolize/python/environment_calls.h"
 #include "symbolize/python/layout.h"
 #include "symbolize/worker/held_process.h"
 #include "symbolize/worker/messages.h"
@@ -79,9 +80,9 @@ void answer_for_python(const Mapping& mapping) {
   if (*layout) write_answer({.python = relocated(**layout, -*linked)});
 }
 
-void answer_for_libc(int library) {
-  const auto calls = find_environment_calls(library);
-  write_answer(calls ? WorkerAnswer{.libc = *calls} : WorkerAnswer{.refusal = calls.error().message});
+void answer_for_environment_calls(int file) {
+  if (const auto binary = Binary::open(file))
+    write_answer({.environment_calls = find_environment_calls(*binary)});
 }
 
 Result<> serve(const WorkerJob& job) {
@@ -116,7 +117,7 @@ Result<> serve(const WorkerJob& job) {
   answer_for_held(held, activities);
   for (const auto& process : job.sampled) answer_for_samples(process);
   if (job.python) answer_for_python(*job.python);
-  if (job.libc >= 0) answer_for_libc(job.libc);
+  if (job.environment_calls_of >= 0) answer_for_environment_calls(job.environment_calls_of);
   return {};
 }
 
