@@ -137,7 +137,7 @@ def test_a_shell_marks_its_tests_and_the_gate_decides(nobody):
     unseen = nobody.watch("bash", "-xc", unmarked, flags=[*gate, "--mode", "basic"])
     assert (unseen.status, unseen.stdout) == (125, "builtin\n")
     assert unseen.stderr.startswith("+ test -r /etc/passwd\n+ type -t test\nleakwatch: ")
-    assert "no test reached the watcher" in unseen.stderr
+    assert "no test reached the agent" in unseen.stderr
 
 
 def test_a_baseline_from_the_other_mode_passes_old_leaks_and_fails_new_ones(project):

@@ -89,3 +89,16 @@ def test_without_an_adapter_it_says_that_nothing_was_repeated(project):
     source = "import socket\nKEPT = []\ndef test_connects(): KEPT.append(socket.socket())"
     (finding,) = project.watch_pytest(source, flags=["--confirm", "--no-inject"]).report["findings"]
     assert "no adapter repeated" in finding["evidence"]
+
+
+def test_a_large_cache_that_each_new_test_adds_to_is_not_cleared(project):
+    run = project.watch_pytest("""
+        import pytest
+        CACHE = {}
+
+        @pytest.mark.parametrize("key", range(4))
+        def test_adds(key):
+            CACHE[key] = b"c" * (32 << 20)
+        """, flags=["--confirm"])
+    (finding,) = run.findings("memory", None)
+    assert (finding["severity"], finding["confirmed"]) == ("suspect", False)

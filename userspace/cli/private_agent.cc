@@ -79,9 +79,9 @@ Result<std::optional<PrivateAgent>> PrivateAgent::start(const std::vector<std::s
   if (!status) return fail(status.error());
   if (*status == kStatusCannotWatch) return std::nullopt;
   if (*status != 0 && through_sudo)
-    return fail("sudo did not start the watcher", "check that `sudo true` works here");
+    return fail("sudo did not start the agent", "check that `sudo true` works here");
   if (*status != 0)
-    return fail("the watcher ended with status " + std::to_string(*status), "try `leakwatch doctor`");
+    return fail("the agent ended with status " + std::to_string(*status), "try `leakwatch doctor`");
   return PrivateAgent(socket_path, std::move(output));
 }
 
@@ -95,7 +95,7 @@ PrivateAgent::~PrivateAgent() {
 Result<> adopt_job_variables() {
   const auto variables = read_all(STDIN_FILENO, kMiB).and_then(decode_text<StoreVariables>);
   redirect_to_null(STDIN_FILENO);
-  if (!variables) return fail("the watcher's input did not reach it");  // the reason would quote them
+  if (!variables) return fail("the agent's input did not reach it");  // the reason would quote them
   adopt_shared_store_variables(*variables);
   return {};
 }

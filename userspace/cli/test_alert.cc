@@ -34,7 +34,7 @@ Result<int> send_test_alert(const TestAlertOptions& options) {
   };
   Notifier notifier(settings->alerts, report, kTestAlertRetries);
   if (!notifier.has_sinks()) {
-    return fail("the settings name no sink for alerts",
+    return fail("the settings name no destination for alerts",
                 "set alerts.webhook, alerts.slack, alerts.alertmanager or alerts.command");
   }
   const std::string message = fmt::format("this is a test of leakwatch's alerts from {}", host_name());
@@ -55,7 +55,8 @@ Result<int> send_test_alert(const TestAlertOptions& options) {
 
 Command test_alert_command(CLI::App& app) {
   auto options = std::make_shared<TestAlertOptions>();
-  CLI::App& command = *app.add_subcommand("test-alert", "Send an alert to each sink, and say how it went");
+  CLI::App& command =
+      *app.add_subcommand("test-alert", "Send an alert to each destination, and say how it went");
   command.add_option("--config", options->config, fmt::format("Settings; {} by default", kHostSettingsPath))
       ->type_name("FILE");
   add_choice<AlertLevel>(command, "--level", options->level, {AlertLevel::warning, AlertLevel::critical},

@@ -32,7 +32,7 @@ Finding over_budget(const Budget& budget, const BudgetFigure& figure, std::int64
                   .what = fmt::format("{} over the budget of {} for {}", is_rise ? "peak rise" : figure.name,
                                       is_count ? format_count(limit) : format_size(limit), scope),
                   .subject = fmt::format("budget of {} for {}", figure.name, scope),
-                  .advice = "use less, or raise the budget in .leakwatch.yaml"};
+                  .advice = "Use less, or raise the budget in .leakwatch.yaml."};
   (is_count ? finding.count : finding.bytes) = used;
   return finding;
 }

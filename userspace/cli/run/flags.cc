@@ -73,7 +73,7 @@ Command run_command(CLI::App& app, std::vector<std::string> words_from_separator
       command, "--mode", options->mode, {WantedMode::automatic, WantedMode::kernel, WantedMode::basic},
       "Watch with the kernel's probes, or with no privilege; auto takes the best there is");
   command.add_flag("--no-inject", options->no_inject, "Leave the environment alone: no adapter is loaded");
-  command.add_flag("--sudo", options->sudo, "Start the watcher through sudo; the command still runs as you");
+  command.add_flag("--sudo", options->sudo, "Start the agent through sudo; the command still runs as you");
   command.footer(
       "The exit status is the command's, except: 123 for a finding under --fail-on, 124 where a guard\n"
       "stopped the run, 125 where it could not be watched, 126 and 127 where it could not be executed.");

@@ -62,7 +62,7 @@ void note_limits_of_basic_mode(Report& report) {
   }
   if (sentences.empty() && report.tests.empty()) {
     sentences.emplace_back(
-        "no test reached the watcher. In basic mode that takes an adapter (on the JVM, Java 16 or later) or "
+        "no test reached the agent. In basic mode that takes an adapter (on the JVM, Java 16 or later) or "
         "`leakwatch mark`, and the variables that `run` sets.");
   }
   run.unchecked.insert(run.unchecked.begin(), sentences.begin(), sentences.end());

@@ -16,6 +16,7 @@ constexpr Bytes kLeastRepeatedPageStep = kMiB;
 
 // What is made once for each of this many tests grows with the suite, though not with repeats.
 constexpr std::size_t kTooManySingletons = 8;
+constexpr std::size_t kTooManyLargeSingletons = 3;
 
 bool is_answer(const RepeatedTest& test) { return test.repeats > 0 && !test.failed; }
 
@@ -124,7 +125,8 @@ class Confirmer {
     finding.confirmed = false;
     // A process does harm by being left at all.
     if (finding.kind == FindingKind::processes && finding.severity > Severity::note) return;
-    const bool is_few = finding.tests.size() < kTooManySingletons;
+    const bool is_large = finding.kind == FindingKind::memory && finding.severity >= Severity::leak;
+    const bool is_few = finding.tests.size() < (is_large ? kTooManyLargeSingletons : kTooManySingletons);
     finding.severity = std::min(finding.severity, is_few ? Severity::note : Severity::suspect);
     finding.evidence = is_few ? "It did not grow when its test was repeated, so it is made only once."
                               : "It did not grow when a test was repeated, but each new test adds to it.";

@@ -87,7 +87,8 @@ bool OpenIncident::is_over(Nanos now, bool alert_is_open) const {
 void OpenIncident::note_calm(Nanos now, bool alert_is_open) {
   // An alert is resolved minutes after the trouble, where the memory stays in use.
   const Nanos calm = alert_is_open ? now : std::min(now, troubled_at_ + 1s);
-  if (!incident_.calm_at) incident_.calm_at = incident_.started_at + to_seconds(calm - opened_at_);
+  if (!incident_.calm_at)
+    incident_.calm_at = incident_.started_at + to_seconds(std::max(calm, opened_at_) - opened_at_);
 }
 
 void OpenIncident::note_trouble(Nanos now) {

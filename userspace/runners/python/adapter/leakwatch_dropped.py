@@ -105,6 +105,7 @@ def report(is_collecting: bool, frame: Any) -> None:
         tell("dropped,fd=" + descriptor.group(1), ["", ""], frames)
     else:
         what = " ".join(OBJECT.sub(lambda found: found.group(1) or "", text.partition("\n")[0]).split())
+        what = what.replace("subprocess is still running", "subprocess.Popen")
         closes = ",fd=next" if is_collecting or CLOSES_ONE.match(text) else ""
         tell("dropped,type=object" + closes + unowned, ["", what], frames)
 
