@@ -36,6 +36,15 @@ static void test(long n) {
   TEST(name) for (int i = 0; i < 100; i++) system_call(n);
 }
 
+static void leaky_test(long n) {
+  char name[96];
+  snprintf(name, sizeof name, "tests/test_module_%ld.py::test_forgets[%ld]", n / 100, n % 100);
+  TEST(name) {
+    leak_handle(n);
+    for (int i = 0; i < 100; i++) system_call(n);
+  }
+}
+
 static void wait_for_input(long n) {
   static int is_child;
   if (n > 0 && !is_child) is_child = fork() == 0;
@@ -51,9 +60,9 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     void (*once)(long);
-  } loops[] = {{"call", system_call},   {"open", open_and_close}, {"boundary", boundary},
-               {"handle", leak_handle}, {"fault", page_fault},    {"fork", fork_and_exec},
-               {"test", test},          {"wait", wait_for_input}};
+  } loops[] = {{"call", system_call},   {"open", open_and_close},   {"boundary", boundary},
+               {"handle", leak_handle}, {"fault", page_fault},      {"fork", fork_and_exec},
+               {"test", test},          {"leaky-test", leaky_test}, {"wait", wait_for_input}};
   struct rlimit files;
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;

@@ -4,16 +4,15 @@
 import argparse
 import contextlib
 import json
-import os
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from rig import HOT_TRACEPOINTS, WATCHED, Rig, cpu_seconds, hooks_attached, paired, probe_seconds, show
-from harness import CACHE, LEAKWATCH, PYTEST, Project, memory_mib
+import suites
+from rig import HOT_TRACEPOINTS, WATCHED, Rig, cpu_seconds, hooks_attached, keep_to_loopback, paired, show
+from harness import CACHE, LEAKWATCH, Project, memory_mib
 
-NETWORKX = [*PYTEST, "--pyargs", "networkx.classes"]
 IN_BASIC_MODE = [LEAKWATCH, "run", "--mode", "basic", "--"]
 
 PSUTIL_SAMPLER = """if True:
@@ -25,56 +24,65 @@ PSUTIL_SAMPLER = """if True:
 """
 
 
-def real_work(rig, name, command, rounds):
-    def unwatched():
-        return rig.wall_seconds(command)
-
-    unwatched()
-    watched = paired(lambda: rig.wall_seconds(command, WATCHED), unwatched, rounds)
-    show(f"{name}, watched against unwatched: wall time", watched, 1.02)
-    show("… unwatched against unwatched, as a control", paired(lambda: unwatched(), unwatched, rounds))
-    with rig.agent() as agent:
+def all_cpu(rig, name, command, rounds, target):
+    """The suite with its adapter and the probes, side by side with two unwatched copies. To that is added
+    what the client, the agent and the symbolizer take of a run by itself."""
+    rig.timed(command)()
+    with rig.agent(finds_runs=False) as agent:
         trios = [rig.cpu_on_one_core(command, WATCHED, (), ()) for _ in range(rounds)]
-        show("… CPU time, side by side on one core", [2 * own / (a + b) for own, a, b in trios], 1.02)
-        show("… the two unwatched ones there, as a control", [a / b for _, a, b in trios])
-        with rig.probe_statistics():
-            cpu, probes = cpu_seconds(agent), probe_seconds(agent)
-            percent = 100 / rig.timed(command, WATCHED)()[1]
-            show("… the agent's CPU, as a share of its own", percent * (cpu_seconds(agent) - cpu), unit="%")
-            show("… the probes' run time, likewise", percent * (probe_seconds(agent) - probes), unit="%")
+        shares = [rig.share_outside_suite(command, agent) for _ in range(rounds)]
+    inside = [2 * own / (a + b) for own, a, b in trios]
+    show(f"{name}: all CPU, watched against unwatched", list(map(sum, zip(inside, shares))), target)
+    show("… the suite, its adapter and the probes", inside)
+    show("… the client, the agent and the symbolizer", shares)
+    show("… two unwatched copies, as a control", [a / b for _, a, b in trios])
 
 
-def suite(rig, rounds):
-    real_work(rig, "`networkx.classes`", NETWORKX, rounds)
+def python(rig, rounds):
+    all_cpu(rig, "`networkx.classes`", suites.NETWORKX, rounds, 1.02)
 
 
-def basic(rig, rounds):
-    def unwatched():
-        return rig.wall_seconds(NETWORKX)
+def go(rig, rounds):
+    all_cpu(rig, "Four packages of Go's library", suites.GO, rounds, 1.03)
 
-    unwatched()
-    ratios = paired(lambda: rig.wall_seconds(NETWORKX, IN_BASIC_MODE), unwatched, rounds)
-    show("`networkx.classes` in basic mode, against unwatched: wall time", ratios, 1.05)
+
+def node(rig, rounds):
+    all_cpu(rig, "Commander, under Jest", suites.COMMANDER, rounds, 1.03)
+
+
+def jvm(rig, rounds):
+    all_cpu(rig, "Commons Codec, under JUnit", suites.commons_codec(rig), rounds, 1.03)
 
 
 def build(rig, rounds):
-    units = [f"unit{n}" for n in range(8)]
-    source = "#include <iostream>\n#include <map>\nstd::map<int, std::string> names{{1, {}}};"
-    for unit in units:
-        rig.project.write(f"{unit}.cc", source)
-    make = ["make", "-B", "-j", os.cpu_count(), f"VPATH={rig.project.path}", "CXXFLAGS=-O2"]
-    real_work(rig, "A parallel C++ build", make + [f"{unit}.o" for unit in units], rounds)
+    all_cpu(rig, "A parallel C++ build", suites.parallel_build(rig), rounds, 1.02)
 
 
-def profilers(rig, rounds):
-    conda = [CACHE / "memray/bin/python", *NETWORKX[1:]]
+def wall_time(rig, rounds):
+    def under(wrapper):
+        return lambda: rig.wall_seconds(suites.NETWORKX, wrapper)
+
+    under(())()
+    watched = paired(under(WATCHED), under(()), rounds)
+    show("`networkx.classes`: wall time, watched against unwatched", watched, 1.03)
+    show("… in basic mode", paired(under(IN_BASIC_MODE), under(()), rounds), 1.05)
+    show("… unwatched against unwatched, as a control", paired(under(()), under(()), rounds))
+
+
+def peers(rig, rounds):
+    debian, conda, jest = suites.NETWORKX, suites.NETWORKX_FROM_CONDA, suites.COMMANDER
     memray = [conda[0], "-m", "memray", "run", "--force", "-o", "memray.bin", *conda[1:]]
     for name, peer, plain in [
-        ("heaptrack", ["heaptrack", "-o", "heap", *NETWORKX], NETWORKX),
-        ("memray", memray, conda),
+        ("`networkx.classes` under heaptrack", ["heaptrack", "-o", "heap", *debian], debian),
+        ("`networkx.classes` under memray", memray, conda),
+        ("`networkx.classes` under pytest-memray", [*conda, "--memray"], conda),
+        ("Go's packages under goleak", *suites.go_with_goleak(rig)),
+        ("Commander under `--detectOpenHandles`", [*jest, "--detectOpenHandles"], jest),
     ]:
-        ratios = paired(lambda: rig.wall_seconds(peer), lambda: rig.wall_seconds(plain), 3)
-        show(f"A peer: `networkx.classes` under {name}, against none", ratios)
+        if "go" in plain:
+            rig.timed(peer)(), rig.timed(plain)()  # fills the build cache
+        pairs = [rig.cpu_side_by_side([peer, plain]) for _ in range(rounds)]
+        show(f"A peer: {name}, CPU against none", [own / other for own, other in pairs])
 
 
 def loops(rig, rounds):
@@ -115,11 +123,18 @@ def loops(rig, rounds):
             under([], *forks),
             1.10,
         ),
+        ("Fork and exec outside any run, agent idle", under([rig.agent], *forks), under([], *forks), 1.01),
+        ("The same beside a run", under([rig.agent, rig.idle_run], *forks), under([], *forks), 1.01),
     ]:
-        show(work, paired(measured, baseline, 2 * rounds - 1), target)
-    control = paired(under([], *call), under([], *call), 2 * rounds - 1)
+        show(work, paired(measured, baseline, 3 * rounds), target)
+    control = paired(under([], *call), under([], *call), 3 * rounds)
     show("System calls with no agent against the same, as a control", control)
+    show("Fork and exec likewise", paired(under([], *forks), under([], *forks), 3 * rounds))
     with rig.agent() as agent:
+        before = cpu_seconds(agent)
+        loop_seconds = 5000 * rig.loop_ns("fork", 5000) / 1e9
+        share = (cpu_seconds(agent) - before) / loop_seconds
+        show("The idle agent's CPU in a storm of execs, against the storm's", share)
         with rig.idle_run():
             assert hooks_attached(agent) >= set(HOT_TRACEPOINTS)
         hot = hooks_attached(agent) & set(HOT_TRACEPOINTS)
@@ -152,7 +167,7 @@ def resident(rig, rounds):
         show("The idle agent's CPU, against atop's at 1 s", [own / peer for own, peer, _ in taken], 0.05)
         for column, name in enumerate(["the idle agent", "atop", "`earlyoom --dryrun`"]):
             show(f"… CPU of {name}, each second", [100 * row[column] for row in taken], unit=" ms")
-        show("The idle agent's resident memory", memory_mib(agent, "VmRSS"), 24, " MiB")
+        show("The idle agent's resident memory", memory_mib(agent, "VmRSS"), 12, " MiB")
         atop.terminate(), earlyoom.terminate()
         with rig.idle_run(20) as run:
             sampler = rig.project.start("/usr/bin/python3", "-c", PSUTIL_SAMPLER, run)
@@ -161,6 +176,7 @@ def resident(rig, rounds):
             show(
                 "The agent's CPU in a run of 20 processes, against a psutil sampler's at 100 ms", ratios, 0.2
             )
+            show("… that sampler's resident memory", memory_mib(sampler.pid, "VmRSS"), unit=" MiB")
             sampler.terminate()
 
 
@@ -168,7 +184,7 @@ def start_up(rig, rounds):
     def milliseconds():
         return [time.sleep(0.5) or 1000 * rig.seconds(*WATCHED, "true") for _ in range(rounds)]
 
-    show("`run -- true`, alone", milliseconds(), 500, " ms")
+    show("`run -- true`, alone", milliseconds(), 200, " ms")
     with rig.agent():
         show("`run -- true`, through the service", milliseconds(), 50, " ms")
 
@@ -203,14 +219,24 @@ def scale(rig, rounds):
             )
             show(f"Ten times the {things}: time of the whole `run`", ratios, 11)
 
+        def beyond_start_up(tests):
+            return lambda: fastest("leaky-test", tests) - fastest("leaky-test", 1)
+
+        def fastest(*words):
+            return min(rig.seconds(*WATCHED, rig.loops, *words) for _ in range(3))
+
+        ratios = paired(beyond_start_up(19_000), beyond_start_up(4750), rounds)
+        show("Tests that each leak a descriptor: 19,000 against 4,750, beyond start-up", ratios, 4)
+
 
 def main():
-    every_part = (suite, basic, build, loops, resident, start_up, scale, profilers)
+    every_part = (python, go, node, jvm, build, wall_time, loops, resident, start_up, scale, peers)
     parts = {part.__name__: part for part in every_part}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    keep_to_loopback()
     print("| Work | Median | Quartiles | Target |\n|---|---|---|---|")
     for name in options.parts or parts:
         with tempfile.TemporaryDirectory(prefix="lw-") as base:

@@ -1,7 +1,10 @@
 """What the overhead benchmark measures with: conditions to run under, and ways to pair and read them."""
 import contextlib
+import ctypes
+import itertools
 import os
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -24,10 +27,17 @@ def cpu_seconds(pid):
     )
 
 
-def probe_seconds(pid):
-    """The run time of the BPF programs that a process holds, while the kernel keeps statistics."""
-    infos = (path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
-    return sum(int(found[1]) for info in infos if (found := re.search(r"run_time_ns:\s*(\d+)", info))) / 1e9
+def children_cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+
+def keep_to_loopback():
+    """Moves this process to a network of its own, since it runs other people's suites."""
+    new_network = 0x40000000
+    if ctypes.CDLL(None).unshare(new_network) != 0:
+        sys.exit("cannot make a network namespace: run this as root")
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
 def hooks_attached(pid):
@@ -54,7 +64,7 @@ def show(work, figures, target=None, unit=""):
     outcome = (
         ""
         if target is None
-        else f"{target:g}{unit}: " + ("met" if round(median, 2) <= target else "**missed**")
+        else f"{target:g}{unit}: " + ("met" if round(median, 3) <= target else "**missed**")
     )
     print(f"| {work} | {median:{digits}}{unit} | {spread} | {outcome} |", flush=True)
 
@@ -68,8 +78,9 @@ class Rig:
         self._probes = project.compile_c((HERE / "baseline_probes.c").read_text(), "-lbpf", name="probes")
 
     @contextlib.contextmanager
-    def agent(self):
-        agent = self.project.start_agent(stderr=subprocess.DEVNULL)
+    def agent(self, finds_runs=True):
+        settings = self.project.write("agent.yaml", f"discovery: {{enabled: {str(finds_runs).lower()}}}")
+        agent = self.project.start_agent("--config", settings, stderr=subprocess.DEVNULL)
         time.sleep(0.3)
         yield agent.pid
         agent.terminate()
@@ -87,9 +98,6 @@ class Rig:
 
     def empty_probes(self):
         return self.holding(self._probes, *HOT_TRACEPOINTS)
-
-    def probe_statistics(self):
-        return self.holding(self._probes, "--stats")
 
     def idle_run(self, processes=1):
         return self.holding(*WATCHED, self.loops, "wait", processes)
@@ -126,8 +134,22 @@ class Rig:
         return self.timed(command, wrapper)()[0]
 
     def cpu_on_one_core(self, command, *wrappers):
-        """The CPU time of the command under each wrapper. They take turns on one core, milliseconds at a
+        return self.cpu_side_by_side([command] * len(wrappers), wrappers)
+
+    def cpu_side_by_side(self, commands, wrappers=itertools.repeat(())):
+        """The CPU time of each command under its wrapper. They take turns on one core, milliseconds at a
         time, so whatever slows the machine slows them alike."""
-        pinned = [*ON_ONE_CORE, *command]
-        running = [self.timed(pinned, wrapper, str(n)) for n, wrapper in enumerate(wrappers)]
+        running = [self.timed([*ON_ONE_CORE, *command], wrapper, str(n))
+                   for n, (command, wrapper) in enumerate(zip(commands, wrappers))]
         return [finish()[1] for finish in running]
+
+    def share_outside_suite(self, command, agent):
+        """The CPU time of the client, the agent and its children in one run, against the command's own."""
+        def taken():
+            reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
+            return reaped.ru_utime + reaped.ru_stime + cpu_seconds(agent) + children_cpu_seconds(agent)
+
+        before = taken()
+        own = self.timed([*ON_ONE_CORE, *command], WATCHED)()[1]
+        time.sleep(0.5)  # for what the agent does after the run
+        return (taken() - before - own) / own

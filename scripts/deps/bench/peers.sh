@@ -7,4 +7,4 @@ for package in atop earlyoom; do
   [[ -e $LEAKWATCH_TEST_CACHE/$package/usr/bin/$package ]] || unpack_package "$package" "$LEAKWATCH_TEST_CACHE/$package"
 done
 
-from_conda memray python=3.11 memray pytest networkx
+from_conda memray python=3.11 memray pytest pytest-memray networkx
