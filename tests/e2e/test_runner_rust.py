@@ -79,3 +79,50 @@ def test_nextest_sees_peaks_and_what_outlives_a_process(crate):
 def test_the_service_finds_cargo_test(crate):
     crate.start_agent()
     assert leaks(found_by_service(crate, "cargo", "test", "--offline")) == PLANTED
+
+
+GENERIC_SUITE = """
+    use std::{env, fs::File, mem::forget};
+
+    struct Pool<T>(Vec<T>, Vec<File>);
+
+    impl<T: Clone> Pool<T> {
+        fn grow(&mut self, filler: T) {
+            self.0 = vec![filler; 150 << 20];
+        }
+        fn öffne(&mut self) {
+            self.1.extend((0..25).map(|_| File::open("/dev/null").unwrap()));
+        }
+    }
+
+    #[test]
+    fn fills() {
+        let mut pool = Pool(vec![], vec![]);
+        pool.grow(1u8);
+        pool.öffne();
+        if env::var("LEAK").is_ok() {
+            forget(pool);
+        }
+    }
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("debug_info", [2, 0], ids=["DWARF", "symbols alone"])
+def test_stacks_spell_symbols_of_the_v0_scheme(project, debug_info):
+    with_rust(project)
+    project.env["RUSTFLAGS"] = f"-C symbol-mangling-version=v0 -C debuginfo={debug_info}"
+    project.write("Cargo.toml",
+                  '[package]\nname = "pool"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false')
+    project.write("src/lib.rs", GENERIC_SUITE)
+    succeed(project, "cargo", "test", "--offline", "--no-run")
+    run = watch_twins(project, "cargo", "test", "--offline", results=outcomes)
+
+    assert leaks(run) == {"memory": {"fills"}, "handles": {"fills"}}
+    origins = {"memory": "<pool::Pool<u8>>::grow", "handles": "<pool::Pool<u8>>::öffne::{closure#0}"}
+    for kind, origin in origins.items():
+        (finding,) = run.findings(kind)
+        functions = [frame["function"] for frame in finding["stacks"][0]["frames"]]
+        assert {origin, "pool::fills"} <= set(functions)
+        assert not [name for name in functions if name.startswith("_R")]
+        assert f"at {origin} (" in run.stderr

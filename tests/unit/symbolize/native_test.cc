@@ -20,6 +20,35 @@ TEST_CASE("symbols are spelled as in their source") {
   CHECK(demangle("_Znonsense") == "_Znonsense");
 }
 
+// The symbols are rustc 1.95's, and the spellings are those of its own demangler.
+TEST_CASE("Rust's v0 symbols are spelled as Rust spells them") {
+  const std::pair<std::string_view, std::string_view> cases[] = {
+      {"_RNvCsdNmd93uIjN1_3odd4main.llvm.123", "odd::main"},
+      {"_RNCNvMCsdNmd93uIjN1_3oddINtB4_4PoolhE4grow0B4_", "<odd::Pool<u8>>::grow::{closure#0}"},
+      {"_RNvXs_CsdNmd93uIjN1_3oddINtB4_4PoolhENtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4dropB4_",
+       "<odd::Pool<u8> as core::ops::drop::Drop>::drop"},
+      {"_RNvCsdNmd93uIjN1_3oddu14ffne__iua8519m", "odd::öffne_大"},
+      {"_RINvCsdNmd93uIjN1_3odd1tTPSfOuEEB2_", "odd::t::<(*const [f32], *mut ())>"},
+      {"_RINvCsdNmd93uIjN1_3odd1cKln5_Kb1_Kc78_Koffffffffffffffffffffffffffffffff_EB2_",
+       "odd::c::<-5, true, 'x', 0xffffffffffffffffffffffffffffffff>"},
+      {"_RINvCsdNmd93uIjN1_3odd1tFG0_UK8C_unwindRL1_hQL0_Atj3_ERL1_hEB2_",
+       R"(odd::t::<for<'a, 'b> unsafe extern "C-unwind" fn(&'a u8, &'b mut [u16; 3]) -> &'a u8>)"},
+      {"_RINvCsdNmd93uIjN1_3odd1tDG_INtNtNtCsgEmfK2I1SDS_4core3ops8function2FnTRL0_eEEp6OutputThENtNtBw_"
+       "6marker4SendEL_EB2_",
+       "odd::t::<dyn for<'a> core::ops::function::Fn<(&'a str,), Output = (u8,)> + core::marker::Send>"}};
+  for (const auto& each : cases) CHECK(demangle(each.first) == each.second);
+}
+
+TEST_CASE("a damaged v0 symbol stays as it is, and a huge one is cut") {
+  const std::string too_deep = "_RIC1a" + std::string(100'000, 'R') + "hE";
+  for (const std::string symbol : {"_R", "_Reset", "_RNvC3odd9main", "_RNvB_1a", "_RB9_", "_RCu3_99"})
+    CHECK(demangle(symbol) == symbol);
+  CHECK((demangle(too_deep) == too_deep));
+
+  const std::string cut = demangle("_RIC1a" + std::string(100'000, 'h') + "E");
+  CHECK((cut.starts_with("a::<u8, u8") && cut.ends_with("…") && cut.size() < 1010));
+}
+
 TEST_CASE("a damaged Go table names nothing from outside itself") {
   CHECK(rc::check([](const std::vector<std::uint8_t>& fields, const std::string& rest, std::uint8_t address) {
     std::string table("\xf1\xff\xff\xff\0\0\1\x08", 8);

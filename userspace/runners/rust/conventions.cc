@@ -16,7 +16,11 @@ Conventions rust_conventions() {
                              {"*", "<std::*"},
                              {"*", "<core::*"},
                              {"*", "<alloc::*"},
+                             {"*", "<[*]>::*"},
+                             {"*", "<str>::*"},
+                             {"*", "<* as alloc::vec::*"},
                              {"*", "__rust_*"},
+                             {"*", "__rustc::*"},
                              {"*", "_RN*"}},
           .advice =
               {{"process *",

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "model/text.h"
+#include "symbolize/native/rust_v0.h"
 
 namespace leakwatch {
 namespace {
@@ -41,6 +42,7 @@ std::string unescape_rust(std::string_view name) {
 
 std::string demangle(std::string_view symbol) {
   std::string name(symbol.substr(0, symbol.find('@')));  // read@@GLIBC_2.2.5
+  if (auto rust = demangle_rust_v0(name)) return std::move(*rust);
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> plain(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);

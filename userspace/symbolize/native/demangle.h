@@ -5,7 +5,7 @@
 
 namespace leakwatch {
 
-// A C++ or legacy Rust symbol as its source spells it. Any other name is returned as it is.
+// A C++ or Rust symbol as its source spells it. Any other name is returned as it is.
 std::string demangle(std::string_view symbol);
 
 }  // namespace leakwatch

@@ -55,7 +55,8 @@ std::optional<Dwarf_Word> number_attribute(Dwarf_Die& die, unsigned name) {
 
 std::string function_name(Dwarf_Die& function) {
   const auto symbol = text_attribute(function, DW_AT_linkage_name);
-  return symbol.starts_with("_Z") ? demangle(symbol) : std::string(text_attribute(function, DW_AT_name));
+  const bool is_mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
+  return is_mangled ? demangle(symbol) : std::string(text_attribute(function, DW_AT_name));
 }
 
 Frame place_in(Dwarf_Die& unit, const char* file, std::optional<Dwarf_Word> line) {
