@@ -135,6 +135,62 @@ def test_pprof_reads_the_profile_and_its_total_is_the_findings(project):
     }
 
 
+TWO_LEAKS = """
+    import os
+    KEPT = []
+
+    def decode(mib):
+        return b"x" * (mib << 20)
+
+    def remember(thing):
+        if "LEAK" in os.environ:
+            KEPT.append(thing)
+
+    def connect():
+        return open("/dev/zero")
+
+    def test_scratch():
+        decode(200)
+
+    def test_warms():
+        remember(decode(150))
+
+    def test_connects():
+        for _ in range(30):
+            remember(connect())
+"""
+
+
+def pprof_top(profile, *options):
+    """The flat and the cumulative figure of each row."""
+    command = ["go", "tool", "pprof", "-top", "-nodefraction=0", *options, profile]
+    top = subprocess.check_output(command, text=True)
+    rows = [line.split(maxsplit=5) for line in top.split("cum%\n")[1].splitlines()]
+    return {row[5]: (int(row[0].rstrip("B")), int(row[3].rstrip("B"))) for row in rows}
+
+
+@pytest.mark.long
+def test_pprof_finds_the_code_that_leaked_in_a_real_run(project):
+    def export():
+        assert project.leakwatch("report", "-o", "kept.pb.gz").returncode == 0
+        return project.path / "kept.pb.gz"
+
+    assert project.watch_pytest(TWO_LEAKS).verdict == "clean"
+    assert pprof_top(export(), "-unit=B") == {}
+
+    run = project.watch_pytest(TWO_LEAKS, env=dict(project.env, LEAK="1"))
+    profile = export()
+    memory = pprof_top(profile, "-unit=B")
+    assert 145 * MIB < memory["decode"][0] == memory["test_warms"][1] < 155 * MIB
+    assert "test_scratch" not in memory
+    total = sum(finding["bytes"] for finding in run.findings("memory"))
+    assert sum(flat for flat, _ in memory.values()) == pytest.approx(total, abs=2 * MIB)
+
+    handles = pprof_top(profile, "-sample_index=handles_left", "-lines", "-tagfocus=test=test_connects")
+    assert handles[f"connect {project.path}/test_suite.py:12"] == (30, 30)
+    assert pprof_top(profile, "-sample_index=handles_left", "-tagfocus=test=test_warms") == {}
+
+
 def test_a_real_incident_and_its_run_fit_their_schemas(project):
     project.start_agent()
     runaway = """
