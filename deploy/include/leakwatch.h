@@ -101,9 +101,12 @@ DOCTEST_REGISTER_LISTENER("leakwatch", 1, DoctestListener);
 #ifdef TWOBLUECUBES_SINGLE_INCLUDE_CATCH_HPP_INCLUDED
 #define LEAKWATCH_CATCH_LISTENER Catch::TestEventListenerBase
 #else
+#ifndef CATCH_AMALGAMATED_HPP_INCLUDED
 #include <catch2/catch_test_case_info.hpp>
+#include <catch2/catch_version_macros.hpp>
 #include <catch2/reporters/catch_reporter_event_listener.hpp>
 #include <catch2/reporters/catch_reporter_registrars.hpp>
+#endif
 #define LEAKWATCH_CATCH_LISTENER Catch::EventListenerBase
 #endif
 
@@ -118,7 +121,11 @@ class LeakwatchCatchListener : public LEAKWATCH_CATCH_LISTENER {
   }
   void testCaseEnded(const Catch::TestCaseStats& stats) override {
     Base::testCaseEnded(stats);
-    if (!crashed_) leakwatch_marker::mark_end(name_, !stats.totals.assertions.allOk());
+    if (crashed_) return;
+#if CATCH_VERSION_MAJOR * 100 + CATCH_VERSION_MINOR >= 303
+    if (stats.totals.testCases.skipped > 0) return leakwatch_marker::mark("end,outcome=skipped", name_);
+#endif
+    leakwatch_marker::mark_end(name_, !stats.totals.assertions.allOk());
   }
   // After a fatal signal Catch2 reports the test as ended, and then dies.
   void fatalErrorEncountered(Catch::StringRef) override { crashed_ = true; }

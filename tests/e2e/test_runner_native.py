@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import MIB
+from harness import CACHE, MIB
 from runner_suites import (INCLUDE, LEAVE_SERVERS, found_by_service, kept_mib, leaks, names, succeed, views,
                            watch_twins)
 
@@ -116,6 +116,30 @@ def test_one_include(project, runner, preamble):
     run = watch_twins(project, "./suite")
     assert (leaks(run), views(run)) == ({"memory": {"keeps 100%"}, "handles": {"reopens"}}, {runner: "test"})
     assert [test["outcome"] for test in run.tests] == ["passed", "passed", "failed"]
+
+
+@pytest.mark.long
+@pytest.mark.conda
+def test_catch2_version_3(project):
+    catch2 = CACHE / "catch2"
+    source = project.write("suite.cc", "#include <catch2/catch_test_macros.hpp>\n#include <leakwatch.h>\n"
+                           + BODIES + CASES + """
+        TEST_CASE("has sections") { SECTION("a") { take_memory(false); } SECTION("b") {} }
+        TEST_CASE("skips") { SKIP(); }
+        TEST_CASE("aborts", "[.]") { std::abort(); }
+        """)
+    succeed(project, "c++", "-Wall", "-Wextra", "-Werror", "-I", INCLUDE, "-isystem", catch2 / "include",
+            source, "-L", catch2 / "lib", f"-Wl,-rpath,{catch2}/lib", "-lCatch2Main", "-lCatch2",
+            "-o", "suite", timeout=600)
+    run = watch_twins(project, "./suite", "--order", "decl")
+    assert leaks(run) == {"memory": {"keeps 100%"}, "handles": {"reopens"}}
+    assert views(run) == {"Catch2": "test"}
+    assert [(test["name"], test["outcome"]) for test in run.tests] == [
+        ("frees", "passed"), ("keeps 100%", "passed"), ("reopens", "failed"), ("has sections", "passed"),
+        ("skips", "skipped")]
+
+    run = project.watch("./suite", "aborts")
+    assert (run.verdict, run.blamed("death", "fatal")) == ("died", {"aborts"})
 
 
 def test_the_service_finds_googletest_and_ctest(project, googletest):
