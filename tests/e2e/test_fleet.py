@@ -148,6 +148,41 @@ def test_a_run_arrives_as_a_trace(project):
 
 
 @pytest.mark.long
+def test_the_collectors_own_receiver_understands_every_span(project):
+    port, printed = free_port(), project.base / "received"
+    with printed.open("w") as output:
+        project.start(CACHE / "otlp-receiver/receiver", f"127.0.0.1:{port}", stdout=output)
+    wait_until(lambda: printed.read_text() == "listening\n")
+    Service(project, f"""
+        otlp: {{endpoint: "http://127.0.0.1:{port}"}}
+        discovery: {{enabled: false}}""").start()
+    more_than_a_request = """
+    @pytest.mark.parametrize("n", range(500))
+    def test_größe(n):
+        assert n
+    """
+    job = {"GITLAB_CI": "1", "CI_JOB_ID": "7", "CI_JOB_NAME": "unit"}
+    watched = project.watch_pytest(LEAKY + more_than_a_request, env=project.env | job)
+    wait_until(lambda: printed.read_text().count("\n") == 3)
+
+    batches = [json.loads(line)["resourceSpans"][0] for line in printed.read_text().splitlines()[1:]]
+    run, *tests = spans = [span for batch in batches for span in batch["scopeSpans"][0]["spans"]]
+    assert {attributes_of(batch["resource"])["service.name"] for batch in batches} == {"leakwatch"}
+    assert (run["name"], run["status"]) == ("unit", {"code": 2, "message": "leaks"})
+    assert attributes_of(run)["leakwatch.run.id"] == watched.report["run"]["id"]
+    assert int(run["startTimeUnixNano"]) / 1e9 == pytest.approx(watched.report["run"]["started_at"], abs=0.01)
+    assert [span["name"] for span in tests] == [test["name"] for test in watched.tests]
+    assert len({span["spanId"] for span in spans}) == 505
+    assert {(span["traceId"], span["parentSpanId"]) for span in tests} == {(run["traceId"], run["spanId"])}
+    assert all(int(span["startTimeUnixNano"]) <= int(span["endTimeUnixNano"]) for span in spans)
+
+    errors = {span["name"]: attributes_of(span)["leakwatch.handles_left"] for span in tests if span["status"]}
+    assert errors == {f"test_suite.py::test_leaks[{n}]": "10" for n in range(3)}
+    failed = [span["name"] for span in tests if attributes_of(span)["test.case.result.status"] == "fail"]
+    assert failed == ["test_suite.py::test_größe[0]"]
+
+
+@pytest.mark.long
 def test_a_receiver_that_never_answers_harms_nothing(project):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         service = Service(project, f"""
