@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/polled_file.h"
+#include "model/text.h"
 
 namespace leakwatch {
 namespace {
@@ -37,9 +38,23 @@ std::optional<Limit> LimitReader::fork_limit(int pid) const {
     if (host) host->used = threads;
     if (host && is_about_full(*host)) return host;
   }
+  if (!group && has_left_its_group(pid)) return std::nullopt;
   // The kernel does not show a user's count, but it cannot exceed the host's.
   auto user = process_rlimit_of(pid);
   return user && (!group || user->most <= std::max(threads, group->most)) ? user : group;
+}
+
+// Version 1 shows a process at its top from the moment that it begins to exit.
+bool LimitReader::has_left_its_group(int pid) const {
+  constexpr std::size_t kFlagsAfterName = 6;
+  constexpr std::int64_t kExiting = 0x4;
+  const std::vector<Cgroup> groups = pids_.above(pid);
+  if (groups.size() != 1 || groups.front().version != CgroupVersion::v1) return false;
+  PolledFile file(fmt::format("{}/proc/{}/stat", root_, pid));
+  const std::string_view stat = file.read();
+  const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
+  return fields.size() <= kFlagsAfterName ||
+         (leading_number(fields[kFlagsAfterName]).value_or(0) & kExiting) != 0;
 }
 
 std::optional<Limit> LimitReader::limit_on(LimitedResource resource, const std::vector<int>& pids) const {

@@ -22,6 +22,7 @@ class LimitReader {
 
  private:
   std::optional<Limit> fork_limit(int pid) const;
+  bool has_left_its_group(int pid) const;
   std::optional<Limit> process_rlimit_of(int pid) const;
   std::optional<Limit> sysctl(LimitKind kind, const char* path) const;
 

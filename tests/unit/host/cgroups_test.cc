@@ -125,6 +125,23 @@ TEST_CASE("limits: a refused fork is put down to the limit that is full") {
   CHECK(limits.limit_on(LimitedResource::tasks, {7})->cgroup == "/ci");
 }
 
+TEST_CASE("limits: under version 1, a process that is exiting does not say which limit refused it") {
+  const FakeRoot root;
+  root.write("/proc/self/mountinfo", "31 1 0:27 / /pids rw - cgroup cgroup rw,pids\n");
+  root.write("/pids/few/pids.max", "50\n");
+  root.write("/pids/few/pids.current", "50\n");
+  root.write("/proc/6/cgroup", "2:pids:/few\n");
+  root.write("/proc/7/cgroup", "2:pids:/\n");
+  root.write("/proc/7/limits", "Max processes   2771   2771   processes\n");
+  root.write("/proc/7/stat", "7 (a) b) R 6 7 7 0 -1 4194308 0 0\n");
+  const LimitReader limits(root.path());
+  CHECK(!limits.limit_on(LimitedResource::tasks, {7}));
+  CHECK(limits.limit_on(LimitedResource::tasks, {7, 6})->cgroup == "/few");
+
+  root.write("/proc/7/stat", "7 (a) b) R 6 7 7 0 -1 4194304 0 0\n");
+  CHECK(limits.limit_on(LimitedResource::tasks, {7, 6})->kind == LimitKind::user_processes);
+}
+
 TEST_CASE("a figure that is too large to be real is capped before any sum") {
   CHECK(leading_number("9223372036854775807") == std::int64_t{1} << 46);
   CHECK(leading_number("-5") == 0);
