@@ -27,8 +27,8 @@ PSUTIL_SAMPLER = """if True:
 def all_cpu(rig, name, command, rounds, target):
     """The suite with its adapter and the probes, side by side with two unwatched copies. To that is added
     what the client, the agent and the symbolizer take of a run by itself."""
-    rig.timed(command)()
     with rig.agent(finds_runs=False) as agent:
+        rig.timed(command)(), rig.timed(command, WATCHED)()  # fills the caches
         trios = [rig.cpu_on_one_core(command, WATCHED, (), ()) for _ in range(rounds)]
         shares = [rig.share_outside_suite(command, agent) for _ in range(rounds)]
     inside = [2 * own / (a + b) for own, a, b in trios]

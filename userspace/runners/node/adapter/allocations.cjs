@@ -57,7 +57,8 @@ function bufferSites(keptBytes) {
  * @param {string} [test] given if it kept enough to be worth naming
  */
 exports.afterReading = (reading, test) => {
-  const profile = ask("stopSampling")?.profile;
+  // A profile costs another collection. But to drop it renumbers objects, and holders.cjs needs their numbers.
+  const profile = ask(test === undefined && !process.env.LEAKWATCH_HELD_BY ? "disable" : "stopSampling")?.profile;
   if (test !== undefined) {
     const sites = [...(profile ? sitesBelow(profile.head, []) : []), ...bufferSites(reading.keptExternalBytes)];
     const largest = sites

@@ -40,9 +40,9 @@ function beforeFirstTest() {
   holders?.beforeFirstTest();
 }
 
-/** @param {string} [test] one that is ending */
-function readHeap(test, always = confirm.isRepeating) {
-  const reading = heap.read(always);
+/** @param {Parameters<typeof heap.read>[0]} moment @param {string} [test] one that is ending */
+function readHeap(moment, test) {
+  const reading = heap.read(moment);
   const keeper = reading && reading.keptBytes >= heap.NOTABLE_BYTES ? test : undefined;
   if (reading) allocations.afterReading(reading, keeper);
   return { options: reading?.options ?? "", keptBytes: keeper === undefined ? 0 : (reading?.keptBytes ?? 0) };
@@ -62,7 +62,7 @@ exports.begin = (runner, test, file, titles) => {
   tasks.review();
   if (confirm.isWanted) starts.set(test, { runner, file, descriptors: handles.countOpen() });
   const scope = confirm.isRepeating ? "repeat" : isMainThread ? "parallel" : "thread";
-  send(`begin,runner=${runner},${scope}${readHeap().options}`, [name]);
+  send(`begin,runner=${runner},${scope}${readHeap("begin").options}`, [name]);
   running.names.set(test, name);
 };
 
@@ -76,7 +76,7 @@ exports.end = (test, outcome) => {
   running.names.delete(test);
   handles.afterTest();
   const leftTasks = tasks.afterTest(name);
-  const { options, keptBytes } = readHeap(name);
+  const { options, keptBytes } = readHeap("end", name);
   send(`end,outcome=${outcome}${confirm.isRepeating ? ",repeat" : ""}${options}`, [name]);
   if (running.names.size === 0) tasks.afterTest("");
   holders?.afterTest(name, keptBytes);
@@ -103,7 +103,7 @@ function settled() {
   stopSettling();
   if (isExiting()) handles.finishClosing();
   tasks.review();
-  send("done");
+  send(`done${isExiting() && heap.isBehind() ? readHeap("always").options : ""}`);
 }
 
 // Says so again a moment later, since what the last test has begun to close is still open.
@@ -112,7 +112,7 @@ exports.done = () => {
   stopSettling();
   if (isExiting()) handles.finishClosing();
   tasks.review();
-  send(`done${running.hasBegun ? readHeap(undefined, true).options : ""}`);
+  send(`done${running.hasBegun ? readHeap(isExiting() ? "always" : "done").options : ""}`);
   if (isExiting() || !running.hasBegun) return;
   settling = setTimeout(settled, SETTLE_MS).unref();
   process.prependListener("exit", settled);
