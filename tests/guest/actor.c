@@ -9,6 +9,8 @@
 //   read FILE              read a file once       reread FILE      read it for ever
 //   sleep SECONDS          wait                   touch FILE       make a file, as a signal to the test
 //   await FILE             wait for a file        watch FILE       write down when 1% of RAM has been swapped
+//   scramble               make memory random     pageout          send all of it to swap
+//   spill FILE             grow in that file from now on
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <signal.h>
@@ -25,6 +27,7 @@ enum { MIB = 1 << 20, PAGE = 4096, MAX_BLOCKS = 8192 };
 
 static char* blocks[MAX_BLOCKS];
 static int block_count;
+static int spill_file = -1;
 
 static double seconds_on(clockid_t clock) {
   struct timespec time;
@@ -38,13 +41,35 @@ static void mark(const char* verb, const char* name) {
   access(path, F_OK);
 }
 
+static void take_a_block(void) {
+  static char zeros[MIB];
+  if (spill_file >= 0) {
+    if (write(spill_file, zeros, MIB) != MIB) exit(1);
+    return;
+  }
+  char* block = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block == MAP_FAILED) exit(1);
+  for (int at = 0; at < MIB; at += PAGE) block[at] = 1;  // a page of zeros would not be written to swap
+  blocks[block_count++] = block;
+}
+
+static void give_back(void) {
+  while (block_count > 0) munmap(blocks[--block_count], MIB);
+  if (spill_file >= 0 && ftruncate(spill_file, 0) != 0) exit(1);
+}
+
+static void scramble(void) {
+  for (int block = 0; block < block_count; block++) arc4random_buf(blocks[block], MIB);
+}
+
+static void page_out(void) {
+  for (int block = 0; block < block_count; block++) madvise(blocks[block], MIB, MADV_PAGEOUT);
+}
+
 static void grow(double mib_per_second, int mib) {
   const double start = seconds_on(CLOCK_MONOTONIC);
   for (int taken = 1; taken <= mib && block_count < MAX_BLOCKS; taken++) {
-    char* block = mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (block == MAP_FAILED) exit(1);
-    for (int at = 0; at < MIB; at += PAGE) block[at] = 1;  // a page of zeros would not be written to swap
-    blocks[block_count++] = block;
+    take_a_block();
     const double early = start + taken / mib_per_second - seconds_on(CLOCK_MONOTONIC);
     if (early > 0) usleep((useconds_t)(early * 1e6));
   }
@@ -94,10 +119,9 @@ static int play(char** words) {
   const char* step = words[0];
   const char* word = words[1];
 #define IS(name) (strcmp(step, name) == 0)
-  if (IS("free")) {
-    while (block_count > 0) munmap(blocks[--block_count], MIB);
-    return 1;
-  }
+  if (IS("free")) return give_back(), 1;
+  if (IS("scramble")) return scramble(), 1;
+  if (IS("pageout")) return page_out(), 1;
   if (word && IS("grow") && words[2]) return grow(atof(word), atoi(words[2])), 3;
   if (!word) exit(2);
   const int count = atoi(word);
@@ -112,6 +136,7 @@ static int play(char** words) {
   else if (IS("reread")) for (;;) read_file(word);
   else if (IS("sleep")) usleep((useconds_t)(atof(word) * 1e6));
   else if (IS("touch")) write_file(word, "");
+  else if (IS("spill")) spill_file = open(word, O_WRONLY | O_CREAT | O_APPEND, 0644);
   else if (IS("await")) while (access(word, F_OK) != 0) usleep(20000);
   else if (IS("watch")) watch_swap(word);
   else exit(2);
