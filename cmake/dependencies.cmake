@@ -10,6 +10,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(tl-expected REQUIRED)
+find_library(LIBIBERTY iberty REQUIRED)
 set(libraries libbpf libcap libcrypto libdw libelf ncursesw sqlite3)
 
 if(LEAKWATCH_LIBRARY_SOURCES)

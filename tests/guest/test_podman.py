@@ -23,7 +23,7 @@ def guest(tmp_path_factory):
             mkdir -p /run/dbus
             unit() { printf '%s\\n' [Unit] DefaultDependencies=no "${@:2}" >/run/systemd/system/$1; }
             unit dbus.socket [Socket] ListenStream=/run/dbus/system_bus_socket
-            unit dbus.service [Service] 'ExecStart=dbus-daemon --system --address=systemd: --nopidfile'
+            unit dbus.service [Service] 'ExecStart=dbus-daemon --system --address=systemd: --nofork'
             systemctl daemon-reload; systemctl start dbus.socket dbus.service
             podman import -c 'ENV PATH=/busybox' tiny.tar tiny""")
         guest.start_service()

@@ -1,4 +1,4 @@
-leakwatch_layer(symbolize USES model codec kernel PkgConfig::libdw PkgConfig::libelf spdlog::spdlog)
+leakwatch_layer(symbolize USES model codec kernel PkgConfig::libdw PkgConfig::libelf ${LIBIBERTY} spdlog::spdlog)
 if(LEAKWATCH_SANITIZE)
   target_compile_definitions(symbolize PRIVATE LEAKWATCH_SANITIZED)
 endif()

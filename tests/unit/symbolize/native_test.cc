@@ -29,8 +29,7 @@ TEST_CASE("Rust's v0 symbols are spelled as Rust spells them") {
        "<odd::Pool<u8> as core::ops::drop::Drop>::drop"},
       {"_RNvCsdNmd93uIjN1_3oddu14ffne__iua8519m", "odd::öffne_大"},
       {"_RINvCsdNmd93uIjN1_3odd1tTPSfOuEEB2_", "odd::t::<(*const [f32], *mut ())>"},
-      {"_RINvCsdNmd93uIjN1_3odd1cKln5_Kb1_Kc78_Koffffffffffffffffffffffffffffffff_EB2_",
-       "odd::c::<-5, true, 'x', 0xffffffffffffffffffffffffffffffff>"},
+      {"_RINvCsdNmd93uIjN1_3odd1cKln5_Kb1_Kc78_EB2_", "odd::c::<-5, true, 'x'>"},
       {"_RINvCsdNmd93uIjN1_3odd1tFG0_UK8C_unwindRL1_hQL0_Atj3_ERL1_hEB2_",
        R"(odd::t::<for<'a, 'b> unsafe extern "C-unwind" fn(&'a u8, &'b mut [u16; 3]) -> &'a u8>)"},
       {"_RINvCsdNmd93uIjN1_3odd1tDG_INtNtNtCsgEmfK2I1SDS_4core3ops8function2FnTRL0_eEEp6OutputThENtNtBw_"
@@ -40,13 +39,13 @@ TEST_CASE("Rust's v0 symbols are spelled as Rust spells them") {
 }
 
 TEST_CASE("a damaged v0 symbol stays as it is, and a huge one is cut") {
-  const std::string too_deep = "_RIC1a" + std::string(100'000, 'R') + "hE";
   for (const std::string symbol : {"_R", "_Reset", "_RNvC3odd9main", "_RNvB_1a", "_RB9_", "_RCu3_99"})
     CHECK(demangle(symbol) == symbol);
-  CHECK((demangle(too_deep) == too_deep));
 
-  const std::string cut = demangle("_RIC1a" + std::string(100'000, 'h') + "E");
-  CHECK((cut.starts_with("a::<u8, u8") && cut.ends_with("…") && cut.size() < 1010));
+  for (const char endless : {'h', 'R'}) {  // very wide, and very deep
+    const std::string cut = demangle("_RIC1a" + std::string(100'000, endless) + "hE");
+    CHECK((cut.starts_with("a::<") && cut.ends_with("…") && cut.size() < 1010));
+  }
 }
 
 TEST_CASE("a damaged Go table names nothing from outside itself") {

@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "model/text.h"
-#include "symbolize/code_point.h"
 
 namespace leakwatch {
 namespace {
@@ -49,6 +48,13 @@ std::optional<std::int64_t> line_from_entries(std::string_view table, std::int64
     if (offset < 0) return form == no_line ? std::nullopt : std::optional(line);
   }
   return std::nullopt;
+}
+
+void append_code_point(std::string& text, std::uint32_t point) {
+  const int following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+  constexpr std::uint8_t kLeads[] = {0, 0xc0, 0xe0, 0xf0};
+  text += static_cast<char>(kLeads[following] | (point >> (6 * following)));
+  for (int i = following - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
 }
 
 }  // namespace
