@@ -20,6 +20,7 @@ def guest(tmp_path_factory):
         guest.shell("""
             getent passwd messagebus || useradd --system messagebus
             [ -s /etc/machine-id ] || systemd-machine-id-setup
+            umount /sys/kernel/security  # or Docker wants AppArmor's tools
             mkdir -p /run/dbus
             unit() { printf '%s\\n' [Unit] DefaultDependencies=no "${@:2}" >/run/systemd/system/$1; }
             unit dbus.socket [Socket] ListenStream=/run/dbus/system_bus_socket
@@ -81,7 +82,7 @@ def test_the_agents_own_image_is_built_and_watches_the_host(guest):
     (context / "deploy/build-release").symlink_to("/bin/true")
     shutil.copy(SOURCE / "deploy/container/Containerfile", context)
     base = debian_root("bookworm", "amd64", "apt", "ca-certificates", "sed")
-    subprocess.run(["tar", "-cf", guest.out / "base.tar", "--exclude=./packages", "--exclude=./usr/share",
+    subprocess.run(["tar", "-cf", guest.out / "base.tar", "--exclude=./packages", "--exclude=./usr/share/[!d]*",
                     "-C", base, ".", "-C", "/", "etc/ssl/certs/ca-certificates.crt"], check=True)
     guest.stop_service()
     guest.shell("""

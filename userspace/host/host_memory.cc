@@ -43,8 +43,8 @@ double swap_yield(const std::string& root) {
   for (const std::string_view line : split(table, '\n')) {
     const auto cells = split(line, ' ');  // name, type, size, used, priority
     if (cells.size() < 4) continue;
-    const auto room =
-        static_cast<double>(leading_number(cells[2]).value_or(0) - leading_number(cells[3]).value_or(0));
+    const auto room = static_cast<double>(std::max<std::int64_t>(
+        leading_number(cells[2]).value_or(0) - leading_number(cells[3]).value_or(0), 0));
     const std::string_view device = base_name(cells[0]);
     free += room;
     yield += room * (device.starts_with("zram") ? zram_yield(root, device) : 1);

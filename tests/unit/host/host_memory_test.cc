@@ -52,6 +52,9 @@ TEST_CASE("swap to zram frees only what compression saves") {
              "Filename\t\tType\t\tSize\t\tUsed\t\tPriority\n/dev/zram0   partition\t1000\t\t400\t\t100\n");
   root.write("/sys/block/zram0/mm_stat", "400000000 90000000 100000000        0 1 0 0 0 0\n");
   CHECK(HostMemoryReader::open(root.path())->read(0s).sample.swap_room_bytes == 450 * kKiB);
+
+  root.write("/proc/swaps", "/dev/zram0 partition 1000 400 100\n/dev/overfull partition 1 600 1\n");
+  CHECK(HostMemoryReader::open(root.path())->read(0s).sample.swap_room_bytes == 450 * kKiB);
 }
 
 TEST_CASE("a root without meminfo is an error that names the file") {
