@@ -123,23 +123,27 @@ def test_what_the_harness_keeps_for_every_test_blames_none(project):
     assert (slope["kind"], slope["tests"], slope["held_by"]) == ("slope", [], ["conftest.SEEN[*]"])
 
 
-def test_the_usual_growth_of_many_tests_starts_no_search_for_holders(project):
+@pytest.mark.parametrize("spare_seconds, borrows_every", [(0, 50), (-100, 550)], ids=["read", "out of time"])
+def test_the_usual_growth_of_many_tests_starts_no_search_for_holders(project, spare_seconds, borrows_every):
     project.write(
         "conftest.py",
-        """
+        f"""
         import atexit, sys
         SEEN = []
-        def pytest_runtest_logfinish(): SEEN.append(bytearray(b"r") * 4000)
+        def pytest_runtest_logfinish():
+            if not SEEN:
+                sys.modules["leakwatch_session"].Session.memory.for_readings.seconds += {spare_seconds}
+            SEEN.append(bytearray(b"r") * 4000)
         atexit.register(lambda: print("searched:", "leakwatch_census" in sys.modules))
     """,
     )
     run = project.watch_pytest(
-        """
+        f"""
         import mmap, pytest
         @pytest.mark.parametrize("n", range(1200))
         def test_borrows_at_times(n):
-            if n % 50 == 49:
-                mmap.mmap(-1, 1 << 20).write(bytes(1 << 20))
+            if (n + 1) % {borrows_every} == 0:
+                mmap.mmap(-1, 8 << 20).write(bytes(8 << 20))
     """
     )
     assert run.report["findings"] == [] and "searched: False" in run.stdout

@@ -19,6 +19,7 @@ HUGE_PAGE_BYTES = 2 << 20
 MOST_BYTES_OF_A_MODULE = 256 << 10
 STEPS_WORTH_A_CENSUS_BYTES = 900 << 10
 MOST_USUAL_BYTES_UNREAD = 1 << 20
+MOST_TESTS_UNREAD = 48  # or what the runner keeps for them all would pass for the next test's
 MAX_TESTS_TRACED = 5
 LONGEST_TRACED_SECONDS = 0.25  # of CPU time, in the case before
 
@@ -149,7 +150,8 @@ class MemoryWatch:
             is_due = has_faulted and (budget.allows() or faults * PAGE_BYTES >= LARGE_GROWTH_BYTES)
         else:
             budget = self.for_readings
-            is_due = has_faulted or self.eager_readings > 0 or budget.allows(usage.ru_utime + usage.ru_stime)
+            is_needed = has_faulted or self.tests - self.tests_at_reading >= MOST_TESTS_UNREAD
+            is_due = is_needed or self.eager_readings > 0 or budget.allows(usage.ru_utime + usage.ru_stime)
         if not is_due:
             self.has_skipped = True
             self.has_skipped_faults = self.has_skipped_faults or has_faulted
