@@ -82,8 +82,9 @@ def test_the_agents_own_image_is_built_and_watches_the_host(guest):
     (context / "deploy/build-release").symlink_to("/bin/true")
     shutil.copy(SOURCE / "deploy/container/Containerfile", context)
     base = debian_root("bookworm", "amd64", "apt", "ca-certificates", "sed")
-    subprocess.run(["tar", "-cf", guest.out / "base.tar", "--exclude=./packages", "--exclude=./usr/share/[!d]*",
-                    "-C", base, ".", "-C", "/", "etc/ssl/certs/ca-certificates.crt"], check=True)
+    subprocess.run(["tar", "-cf", guest.out / "base.tar", "--exclude=./packages",
+                    "--exclude=./usr/share/[!d]*", "-C", base, ".",
+                    "-C", "/", "etc/ssl/certs/ca-certificates.crt"], check=True)
     guest.stop_service()
     guest.shell("""
         podman import base.tar docker.io/library/debian:12-slim

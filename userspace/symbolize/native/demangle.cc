@@ -5,6 +5,7 @@
 #define HAVE_DECL_BASENAME 1  // or libiberty declares it again, differently
 #include <libiberty/demangle.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <optional>
@@ -19,8 +20,11 @@ constexpr std::size_t kLongestRustName = 1000;
 
 struct NameTooLong {};
 
+// libiberty has a buffer to free after a part that it decoded from Punycode, so it is left at a later one.
 void append_part(const char* part, std::size_t size, void* name) {
-  if (static_cast<std::string*>(name)->append(part, size).size() > kLongestRustName) throw NameTooLong();
+  const bool is_ascii = std::all_of(part, part + size, [](unsigned char byte) { return byte < 0x80; });
+  if (static_cast<std::string*>(name)->append(part, size).size() > kLongestRustName && is_ascii)
+    throw NameTooLong();
 }
 
 std::optional<std::string> demangle_rust(const std::string& symbol) {
