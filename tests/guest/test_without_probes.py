@@ -13,7 +13,8 @@ class Suite(unittest.TestCase):
     def test_tidy(self): socket.socket().close()
     def test_sockets(self): HELD.extend(socket.create_server(("127.0.0.1", 0)) for _ in range(25))
     def test_memory(self): HELD.append(b"x" * (100 << 20))
-    def test_daemons(self): os.system("for n in $(seq 20); do setsid sleep 600 & done")
+    def test_daemons(self):  # one by one: twenty at once would starve the agent on an emulated CPU
+        os.system("for n in $(seq 20); do setsid sleep 600 & sleep 0.3; done")
 """
 
 

@@ -9,7 +9,6 @@
 #include <csignal>
 #include <ctime>
 
-#include "basic/host_census.h"
 #include "host/processes.h"
 #include "kernel/files.h"
 #include "model/text.h"
@@ -157,8 +156,8 @@ Program FollowedProcess::program(std::span<const std::string_view> variables) co
   return program;
 }
 
-std::vector<int> FollowedProcess::list_children() {
-  if (!children_file_) return children_by_census(pid_);  // the kernel was built without CONFIG_PROC_CHILDREN
+std::vector<int> FollowedProcess::list_children(ChildrenByCensus& fallback) {
+  if (!children_file_) return fallback.of(pid_);
   std::vector<int> pids;
   for (const int tid : threads.list(stat_.threads)) {
     append_pids(tid == pid_ ? children_file_.read()

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "basic/descriptor_table.h"
+#include "basic/host_census.h"
 #include "basic/proc_text.h"
 #include "basic/thread_table.h"
 #include "host/polled_file.h"
@@ -48,7 +49,7 @@ class FollowedProcess {
   // `variables` are those of its environment to read.
   Program program(std::span<const std::string_view> variables) const;
   // Zombies too.
-  std::vector<int> list_children();
+  std::vector<int> list_children(ChildrenByCensus& fallback);
 
   DescriptorTable descriptors;
   ThreadTable threads;

@@ -45,7 +45,8 @@ ProcSource::ProcSource() : timer_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | 
   readiness_.watch(timer_.get(), timer_.get());
   handlers_.on_marker = [this](auto& sender, const auto& marker) { return take_marker(sender, marker); };
   handlers_.on_unanswered = [this](const auto&) {
-    if (tree_ && attended_at_ - was_away_until_ < kPatienceForWatcher)
+    const bool is_held_up = monotonic_now() - attended_at_ > kPatienceForWatcher / 2;
+    if (tree_ && (is_held_up || attended_at_ - was_away_until_ < kPatienceForWatcher))
       ++tree_->losses()[kMarkersUnansweredLoss];
   };
   handlers_.on_hang_up = [this](const MarkerServer::Sender& sender) {

@@ -41,7 +41,8 @@ Result<> ProcessTree::adopt(int root_pid) {
   auto root = follow(root_pid);
   subreaper_.process = root ? FollowedProcess::open(root->stat().parent_pid) : nullptr;
   if (!subreaper_.process) return fail("/proc does not show the command's process");
-  const std::vector<int> others = subreaper_.process->list_children();
+  children_by_census_.begin_at(subreaper_.process->stat().born_ns);
+  const std::vector<int> others = subreaper_.process->list_children(children_by_census_);
   subreaper_.ended_children = {others.begin(), others.end()};
   subreaper_.ended_children.erase(root_pid);
 
@@ -73,6 +74,7 @@ void ProcessTree::look_at(int pid) { look({pid}, false); }
 void ProcessTree::look(std::vector<int> tops, bool is_thorough) {
   if (!subreaper_.process) return;
   Look look{is_thorough, newest_pid_.read_number().value_or(0), std::move(tops)};
+  children_by_census_.forget();
   visit_all(look);
   adopt_orphans(look);
   for (const int pid : std::views::reverse(look.ended)) remove(pid);
@@ -116,7 +118,7 @@ std::vector<int> ProcessTree::new_children_of(Member& member, const Look& look) 
   const bool is_settled = member.looks_since_a_fork == 2 && member.ended_children.empty();
   if (is_settled && !look.is_thorough && &member != &subreaper_) return {};
 
-  std::vector<int> children = member.process->list_children();
+  std::vector<int> children = member.process->list_children(children_by_census_);
   std::ranges::sort(children);
   std::erase_if(member.ended_children, [&](int pid) { return !std::ranges::binary_search(children, pid); });
   std::erase_if(children,

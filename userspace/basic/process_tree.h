@@ -86,6 +86,7 @@ class ProcessTree {
   std::deque<Event>& events_;
   std::vector<std::string_view> variables_;  // that runners name their tests by
   PolledFile newest_pid_{"/proc/sys/kernel/ns_last_pid"};
+  ChildrenByCensus children_by_census_;
   Member subreaper_;
   std::map<int, Member> members_;
   DescriptorTable::Inodes marker_sockets_;
