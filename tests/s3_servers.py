@@ -166,7 +166,8 @@ class SeaweedFS:
         with contextlib.suppress(OSError):
             with contextlib.suppress(urllib.error.HTTPError):  # it has the bucket already
                 self.request("PUT", "")
-            self.request("PUT", "ready", b"yes")
+            for key in ("first", "ready"):  # a new server takes one object, and then none for some seconds
+                self.request("PUT", key, b"yes")
             return True
         return False
 

@@ -66,6 +66,7 @@ def test_the_installed_service_names_a_leak_and_keeps_its_history(boot, package)
         sed -i 's/^leakwatch:.*/&carol/' /etc/group
         mkdir -p /home/alice/src; cp test_suite.py runaway /home/alice/src
         echo 'guards: {{max_memory: 50M}}' >/home/alice/src/.leakwatch.yaml
+        echo 'exec ./runaway --gtest_color=no' >/home/alice/src/start  # a rule finds it by that flag
         chown -R alice /home/alice; chmod 700 /home/alice""")
 
     def runs(user):
@@ -80,7 +81,7 @@ def test_the_installed_service_names_a_leak_and_keeps_its_history(boot, package)
     assert "test_leaks" in guest.run(as_user("alice", "leakwatch report")).stdout
     assert (runs("bob"), runs("carol")) == ([], [run])
 
-    runaway = guest.start(as_user("alice", "./runaway --gtest_color=no"))
+    runaway = guest.start(as_user("alice", "sh start"))
     guest.wait_until(lambda: "./runaway" in journal())
     run_id = journal().rsplit(" found: process", 1)[0].split()[-1]
     assert guest.run(as_user("bob", f"leakwatch stop {run_id}"), check=False).returncode != 0

@@ -4,7 +4,6 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <vector>
 
 namespace leakwatch {
@@ -17,7 +16,7 @@ constexpr std::uint32_t kTakesAnArray = 0x80;   // METH_FASTCALL
 template <typename Item>
 std::vector<Item> items_of(const std::optional<Binary::Section>& section) {
   std::vector<Item> items(section ? section->bytes.size() / sizeof(Item) : 0);
-  if (!items.empty()) std::memcpy(items.data(), section->bytes.data(), items.size() * sizeof(Item));
+  if (section) section->bytes.copy(reinterpret_cast<char*>(items.data()), items.size() * sizeof(Item));
   return items;
 }
 
