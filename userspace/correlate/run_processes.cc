@@ -97,7 +97,7 @@ void RunState::on(LiveProcess& process, const Event& event, const Executed& exec
 
 void RunState::on(LiveProcess& process, const Event& event, const Renamed& renamed) {
   if (event.tid == event.pid) process.record.title = renamed.title;
-  if (process.host) process.host->on_thread_renamed(event.tid, renamed.title);
+  if (process.host) process.host->on_thread_renamed(event.tid, renamed.title, event.time);
 }
 
 void RunState::on(LiveProcess& process, const Event& event, const Exited& exited) {

@@ -220,11 +220,17 @@ void TestHost::on_thread_woke(int tid, bool handed_work, Nanos time) {
   thread.busy = false;
 }
 
-void TestHost::on_thread_renamed(int tid, const std::string& title) {
+void TestHost::on_thread_renamed(int tid, const std::string& title, Nanos time) {
   auto* entry = threads_.find(tid);
   if (!entry) return;
   entry->thing.title = title;
-  if (runtime_->reuses_threads) entry->owner = entry->thing.patron = present_owner();
+  if (!runtime_->reuses_threads) return;
+  // It is a new thread to the suite, and no pool's worker for having served an earlier one.
+  Thread& thread = entry->thing;
+  entry->owner = thread.patron = present_owner();
+  thread.started_at = time;
+  thread.reuses = 0;
+  thread.is_pooled = false;
 }
 
 void TestHost::on_handle_seen(const HandleSeen& seen, int opener_tid, Nanos time) {

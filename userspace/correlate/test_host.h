@@ -98,7 +98,7 @@ class TestHost {
   void on_thread_started(int tid, int creator_tid, const std::string& title, Nanos time);
   void on_thread_ended(int tid, Nanos time, bool with_process);
   void on_thread_woke(int tid, bool handed_work, Nanos time);
-  void on_thread_renamed(int tid, const std::string& title);
+  void on_thread_renamed(int tid, const std::string& title, Nanos time);
   void on_handle_seen(const HandleSeen& seen, int opener_tid, Nanos time);
   void on_handle_gone(int fd, Nanos time);
   void on_zombies(const std::vector<int>& pids);
