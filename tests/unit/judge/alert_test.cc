@@ -32,6 +32,8 @@ TEST_CASE("episode: trouble that keeps coming back stops flapping") {
 struct Grower {
   Party party;
   Bytes bytes_per_second = 0;
+  int from_second = 0;
+  int until_second = 20;
 };
 
 Grower growing_test(const char* name, Bytes mib_per_second, const char* run = "r1") {
@@ -44,9 +46,9 @@ Blame blame_among(const std::vector<Grower>& growers, double mib_per_second,
   GrowthLedger ledger;
   for (int second = 0; second <= 20; ++second) {
     std::vector<Holding> holdings;
-    for (const auto& [party, rate] : growers) {
+    for (const auto& [party, rate, from, until] : growers) {
       holdings.push_back({party.test.value_or(party.command), party});
-      holdings.back().party.bytes += second * rate;
+      holdings.back().party.bytes += (std::clamp(second, from, until) - from) * rate;
     }
     ledger.observe(second * 1s, std::move(holdings));
   }
@@ -80,6 +82,22 @@ TEST_CASE("blame: a process that is no test leaves the tests out of it") {
       blame_among({{{.pid = 9, .command = "dockerd"}, 50 * kMiB}, growing_test("test_tidy", 3)}, 53);
   CHECK(describe_blame(blame) == "dockerd (pid 9, not a test) is growing 50 MiB/s, now 1000 MiB");
   CHECK(!blame.run);
+}
+
+TEST_CASE("blame: who took much a moment ago and has stopped is not behind a projection") {
+  const Grower leak{{.run = "r1", .test = "test_reconnect"}, 25 * kMiB, 11};
+  for (const Party& bystander :
+       {Party{.pid = 7, .command = "model-server"}, Party{.run = "r2", .test = "load"}}) {
+    const Blame blame = blame_among({{bystander, 350 * kMiB, 6, 7}, leak}, 47);
+    CHECK(describe_blame(blame) == "test_reconnect is growing 15 MiB/s, now 225 MiB");
+    CHECK(blame.run == "r1");
+  }
+}
+
+TEST_CASE("blame: a finished test shares it while its run goes on growing") {
+  const Blame blame = blame_among(
+      {{{.run = "r1", .test = "a"}, 30 * kMiB, 5, 13}, {{.run = "r1", .test = "b"}, 30 * kMiB, 13}}, 30);
+  CHECK(describe_blame(blame) == "a and b together are growing 30 MiB/s, now 450 MiB");
 }
 
 TEST_CASE("blame: a small grower does not answer for growth that no process holds") {

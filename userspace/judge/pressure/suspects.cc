@@ -9,6 +9,8 @@ constexpr double kMostOfIt = 0.7;
 constexpr double kEnoughToBlame = 0.3;  // of the scope's growth; the rest may be tmpfs or the kernel's
 constexpr std::size_t kMaxSuspects = 16;
 constexpr Bytes kCapacityPerGrowth = 100;  // less than 1% of the capacity is not growth
+constexpr int kLatePartOfWindow = 3;
+constexpr Bytes kSettledPart = 20;  // who made less than this part of their growth lately has settled
 
 std::optional<std::string> run_behind_most(const std::vector<Holding>& holdings, double total) {
   std::map<std::string, Bytes> by_run;
@@ -25,6 +27,19 @@ Bytes total_growth(const std::vector<Holding>& holdings) {
   Bytes total = 0;
   for (const Holding& holding : holdings) total += std::max<Bytes>(0, holding.grown_bytes);
   return total;
+}
+
+// A projection rests on growth that goes on, so a server that loaded its data a moment ago is not behind it.
+// A run counts as a whole, since each of its tests stops growing when the next begins.
+std::vector<Holding> still_growing(const std::vector<Holding>& holdings) {
+  const auto owner = [](const Holding& holding) { return holding.party.run.value_or(holding.key); };
+  std::map<std::string, Bytes> momentum;
+  for (const Holding& holding : holdings)
+    momentum[owner(holding)] += holding.lately_grown_bytes - holding.grown_bytes / kSettledPart;
+  std::vector<Holding> growing;
+  std::ranges::copy_if(holdings, std::back_inserter(growing),
+                       [&](const Holding& holding) { return momentum[owner(holding)] > 0; });
+  return growing;
 }
 
 }  // namespace
@@ -49,7 +64,8 @@ std::vector<Holding> GrowthLedger::over(Nanos window) const {
   std::vector<Holding> holdings;
   holdings.reserve(accounts_.size());
   for (const auto& [key, account] : accounts_) {
-    Holding& holding = holdings.emplace_back(Holding{key, account.party, account.bytes.rise_over(window)});
+    Holding& holding = holdings.emplace_back(Holding{key, account.party, account.bytes.rise_over(window),
+                                                     account.bytes.rise_over(window / kLatePartOfWindow)});
     const Nanos known_for = std::min(window, *observed_at_ - account.opened_at);
     if (known_for > 0ns)
       holding.party.bytes_per_second = static_cast<double>(holding.grown_bytes) / to_seconds(known_for);
@@ -59,7 +75,18 @@ std::vector<Holding> GrowthLedger::over(Nanos window) const {
 
 Blame assign_blame(std::vector<Holding> holdings, const Forecast& forecast) {
   Blame blame;
-  const double scope_growth = forecast.bytes_per_second * forecast.window_seconds;
+  double scope_growth = forecast.bytes_per_second * forecast.window_seconds;
+  if (forecast.seconds_left) {
+    std::vector<Holding> growing = still_growing(holdings);
+    const auto ongoing = static_cast<double>(total_growth(growing));
+    const double settled = static_cast<double>(total_growth(holdings)) - ongoing;
+    // At least half of a forecast's growth came at an even pace.
+    const double to_explain = std::max(scope_growth - settled, scope_growth / 2);
+    if (ongoing > kEnoughToBlame * to_explain) {
+      holdings = std::move(growing);
+      scope_growth = to_explain;
+    }
+  }
   if (forecast.trouble == Trouble::thrashing &&
       total_growth(holdings) < forecast.capacity_bytes / kCapacityPerGrowth) {
     blame.growing = false;

@@ -14,7 +14,8 @@ namespace leakwatch {
 struct Holding {
   std::string key;  // the same for as long as it is the same holder
   Party party;
-  Bytes grown_bytes = 0;  // over the window that was asked for
+  Bytes grown_bytes = 0;         // over the window that was asked for
+  Bytes lately_grown_bytes = 0;  // over the last third of it
 };
 
 // Remembers what each holder held, to tell who grew.
