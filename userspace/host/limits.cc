@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/polled_file.h"
+#include "host/proc_stat.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -46,15 +47,10 @@ std::optional<Limit> LimitReader::fork_limit(int pid) const {
 
 // Version 1 shows a process at its top from the moment that it begins to exit.
 bool LimitReader::has_left_its_group(int pid) const {
-  constexpr std::size_t kFlagsAfterName = 6;
-  constexpr std::int64_t kExiting = 0x4;
   const std::vector<Cgroup> groups = pids_.above(pid);
   if (groups.size() != 1 || groups.front().version != CgroupVersion::v1) return false;
-  PolledFile file(fmt::format("{}/proc/{}/stat", root_, pid));
-  const std::string_view stat = file.read();
-  const auto fields = split(stat.substr(stat.rfind(')') + 1), ' ');
-  return fields.size() <= kFlagsAfterName ||
-         (leading_number(fields[kFlagsAfterName]).value_or(0) & kExiting) != 0;
+  const auto stat = parse_stat(PolledFile(fmt::format("{}/proc/{}/stat", root_, pid)).read());
+  return !stat || stat->is_exiting;
 }
 
 std::optional<Limit> LimitReader::limit_on(LimitedResource resource, const std::vector<int>& pids) const {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "host/polled_file.h"
+#include "host/proc_stat.h"
 #include "model/text.h"
 
 namespace leakwatch {
@@ -101,12 +102,10 @@ void add_pipe_end(ProcessWaits& waits, const std::string& link, int fd) {
 
 }  // namespace
 
-Wait parse_wait(std::string_view stat, std::string_view system_call, std::string_view channel) {
-  const auto name_end = stat.rfind(") ");
-  const std::string_view state = name_end == std::string_view::npos ? "" : stat.substr(name_end + 2, 1);
-  if (state == "R" || system_call.starts_with("running")) return Wait::none;
-  if (state == "D") return Wait::disk;
-  if (state == "Z") return Wait::lock;  // a main thread that has exited waits for the others
+Wait parse_wait(char state, std::string_view system_call, std::string_view channel) {
+  if (state == 'R' || system_call.starts_with("running")) return Wait::none;
+  if (state == 'D') return Wait::disk;
+  if (state == 'Z') return Wait::lock;  // a main thread that has exited waits for the others
   if (const auto wait = wait_in_system_call(system_call)) return *wait;
   if (contains(channel, "futex")) return Wait::lock;
   if (contains(channel, "nanosleep")) return Wait::sleep;
@@ -120,8 +119,9 @@ std::optional<ProcessWaits> read_waits(int pid) {
     const auto read = [&](const char* name) {
       return std::string(PolledFile(fmt::format("/proc/{}/task/{}/{}", pid, tid, name)).read());
     };
-    waits.threads[tid] = {parse_wait(read("stat"), read("syscall"), read("wchan")),
-                          runnable_time(read("schedstat"))};
+    waits.threads[tid] = {
+        parse_wait(parse_stat(read("stat")).value_or(ProcStat{}).state, read("syscall"), read("wchan")),
+        runnable_time(read("schedstat"))};
   }
   for (const int fd : numbered_entries(fmt::format("/proc/{}/fd", pid), kMaxPipeEndsRead))
     add_pipe_end(waits, fmt::format("/proc/{}/fd/{}", pid, fd), fd);

@@ -10,7 +10,8 @@ namespace leakwatch {
 // Absent if the process has gone. It needs no privilege over one's own processes, and does not pause them.
 std::optional<ProcessWaits> read_waits(int pid);
 
-// From a thread's files "stat", "syscall" and "wchan". Yama hides the second from those who may not trace.
-Wait parse_wait(std::string_view stat, std::string_view system_call, std::string_view channel);
+// From a thread's state, and its files "syscall" and "wchan". Yama hides the first file from those who may
+// not trace.
+Wait parse_wait(char state, std::string_view system_call, std::string_view channel);
 
 }  // namespace leakwatch

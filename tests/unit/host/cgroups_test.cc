@@ -133,12 +133,12 @@ TEST_CASE("limits: under version 1, a process that is exiting does not say which
   root.write("/proc/6/cgroup", "2:pids:/few\n");
   root.write("/proc/7/cgroup", "2:pids:/\n");
   root.write("/proc/7/limits", "Max processes   2771   2771   processes\n");
-  root.write("/proc/7/stat", "7 (a) b) R 6 7 7 0 -1 4194308 0 0\n");
+  root.write("/proc/7/stat", "7 (a) b) R 6 7 7 0 -1 4194308 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n");
   const LimitReader limits(root.path());
   CHECK(!limits.limit_on(LimitedResource::tasks, {7}));
   CHECK(limits.limit_on(LimitedResource::tasks, {7, 6})->cgroup == "/few");
 
-  root.write("/proc/7/stat", "7 (a) b) R 6 7 7 0 -1 4194304 0 0\n");
+  root.write("/proc/7/stat", "7 (a) b) R 6 7 7 0 -1 4194304 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n");
   CHECK(limits.limit_on(LimitedResource::tasks, {7, 6})->kind == LimitKind::user_processes);
 }
 

@@ -12,14 +12,14 @@ namespace leakwatch {
 namespace {
 
 TEST_CASE("a thread's wait is known from its kernel function alone, where Yama hides its system call") {
-  constexpr std::string_view kAsleep = "7 (a) R b) S 1 7";
+  constexpr char kAsleep = 'S';
   CHECK(parse_wait(kAsleep, "", "futex_wait_queue") == Wait::lock);
   CHECK(parse_wait(kAsleep, "", "hrtimer_nanosleep") == Wait::sleep);
   CHECK(parse_wait(kAsleep, "", "do_epoll_wait") == Wait::event_loop);
   CHECK(parse_wait(kAsleep, "", "do_wait") == Wait::child);
   CHECK(parse_wait(kAsleep, "", "0") == Wait::other);
-  CHECK(parse_wait("7 (a) D 1", "", "futex_wait") == Wait::disk);
-  CHECK(parse_wait("", "", "") == Wait::other);
+  CHECK(parse_wait('D', "", "futex_wait") == Wait::disk);
+  CHECK(parse_wait(0, "", "") == Wait::other);
 }
 
 TEST_CASE("the two ends of a pipe are told apart") {
