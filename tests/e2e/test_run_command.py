@@ -266,7 +266,8 @@ def test_lost_events_are_counted_and_fail_the_gate(project):
         run.stdin.write("\n")
     assert run.wait(60) == 125
     described = json.loads((project.path / "report.json").read_text())["run"]
-    assert described["events_lost"] == described["losses"]["flood"] > 1000 and described["verdict"] != "clean"
+    assert described["events_lost"] == described["losses"]["flood"] > 1000
+    assert described["verdict"] not in ("clean", "died")
 
 
 def test_the_example_leaks_as_the_readme_says(project):

@@ -88,8 +88,12 @@ std::string describe_ending(const Ending& ending) {
 std::vector<Finding> judge_deaths(const Facts& facts) {
   std::vector<Finding> findings;
   // A test whose adapter had given up on the watcher only seems to have been cut short.
-  if (facts.report.run.losses.contains(kMarkersUnansweredLoss)) return findings;
+  const Losses& losses = facts.report.run.losses;
+  if (losses.contains(kMarkersUnansweredLoss)) return findings;
+  const bool may_have_lost_an_end = losses.contains("flood") || losses.contains("ring_full");
   for (const auto& [process, tests, origins, at_heap_limit, thread] : facts.deaths) {
+    if (may_have_lost_an_end && process.ending.kind == EndingKind::exited && process.ending.status == 0)
+      continue;
     const std::string_view program = base_name(process.program);
     Finding& finding = findings.emplace_back(
         Finding{.kind = FindingKind::death,
