@@ -3,6 +3,7 @@ package leakwatch;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
+import java.util.function.LongSupplier;
 
 /** Reads the live heap, so that garbage is not called a leak. */
 final class Heap {
@@ -10,6 +11,7 @@ final class Heap {
   private static final long LARGE_BYTES = 16 << 20;
   private static final long SECOND_NS = 1_000_000_000L;
   private static final long STARTED_NS = System.nanoTime();
+  private static final LongSupplier DIRECT_BYTES = directBuffers();
 
   private static long liveBytes;
   private static long grownBytes; // at the previous marker
@@ -57,14 +59,19 @@ final class Heap {
   }
 
   private static long usedBytes() {
-    long bytes = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+    return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory() + DIRECT_BYTES.getAsLong();
+  }
+
+  private static LongSupplier directBuffers() {
     try {
       for (BufferPoolMXBean pool : ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class)) {
-        bytes += pool.getName().equals("direct") ? pool.getMemoryUsed() : 0;
+        if (pool.getName().equals("direct")) {
+          return pool::getMemoryUsed;
+        }
       }
     } catch (LinkageError error) {
-      return bytes; // this runtime was built without java.management
+      // This runtime was built without java.management.
     }
-    return bytes;
+    return () -> 0;
   }
 }
