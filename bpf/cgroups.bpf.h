@@ -21,8 +21,7 @@ VERIFIED_ONCE __u64 container_cgroup_of(__u64 task_address) {
   if (memory_controller() < 0) return 0;
   const void* states = (void*)BPF_CORE_READ((struct task_struct*)task_address, cgroups) +
                        bpf_core_field_offset(struct css_set, subsys);
-  struct cgroup_subsys_state* state = NULL;
-  bpf_probe_read_kernel(&state, sizeof state, states + memory_controller() * sizeof state);
+  struct cgroup_subsys_state* state = (void*)kernel_word(states + memory_controller() * sizeof state);
   for (int climbed = 0; climbed < MAX_CGROUPS_CLIMBED && state; climbed++) {
     const char* name = BPF_CORE_READ(state, cgroup, kn, name);
     if (could_hold_an_id(name)) return (__u64)name;
@@ -54,7 +53,7 @@ int BPF_PROG(on_cgroup_populated, struct cgroup* cgroup, const char* path, int i
   if (memory_controller() < 0 || !(BPF_CORE_READ(cgroup, root, subsys_mask) >> memory_controller() & 1))
     return 0;
   if (!could_hold_an_id(BPF_CORE_READ(cgroup, kn, name))) return 0;
-  struct lw_cgroup_changed* record = bpf_ringbuf_reserve(&ring, sizeof *record, 0);
+  struct lw_cgroup_changed* record = bpf_ringbuf_reserve(current_ring(), sizeof *record, 0);
   if (!record) return count_loss(0, LW_LOSS_RING_FULL);
   record->header = (struct lw_header){bpf_ktime_get_ns(), LW_CGROUP_CHANGED};
   record->is_populated = is_populated;

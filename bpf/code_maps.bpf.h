@@ -80,8 +80,5 @@ static __always_inline void after_mmap_of_code(struct pt_regs* regs, __u64 start
   scratch->code.start = start;
   scratch->code.end = (start + call_argument(regs, 1) + page_mask) & ~page_mask;
   scratch->code.offset = call_argument(regs, 5);
-  struct file** files = BPF_CORE_READ((struct task_struct*)bpf_get_current_task(), files, fdt, fd);
-  __u64 file = 0;
-  bpf_probe_read_kernel(&file, sizeof file, files + (__u32)call_argument(regs, 4));
-  send_code_mapping(file);
+  send_code_mapping((__u64)own_file(call_argument(regs, 4)));
 }

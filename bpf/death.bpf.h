@@ -45,7 +45,7 @@ int BPF_PROG(on_exit, struct task_struct* task) {
 
 // It uses the ring's own memory, as the kernel may have none to give at this moment.
 VERIFIED_ONCE int report_memory_kill(__u64 victim_address, __u32 by_daemon) {
-  struct lw_memory_kill* record = bpf_ringbuf_reserve(&ring, sizeof *record, 0);
+  struct lw_memory_kill* record = bpf_ringbuf_reserve(current_ring(), sizeof *record, 0);
   if (!record) return count_loss(0, LW_LOSS_RING_FULL);
   __builtin_memset(record, 0, sizeof *record);
   struct task_struct* actor = (void*)bpf_get_current_task();

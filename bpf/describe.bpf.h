@@ -25,9 +25,7 @@ struct sock_common___ipv6 {
 // What the current process has open under this number, which must be within its table.
 static __always_inline struct file* own_file(__u32 fd) {
   struct file** files = BPF_CORE_READ((struct task_struct*)bpf_get_current_task(), files, fdt, fd);
-  struct file* file = NULL;
-  bpf_probe_read_kernel(&file, sizeof file, files + fd);
-  return file;
+  return (struct file*)kernel_word(files + fd);
 }
 
 static __always_inline bool append_name(struct thread_scratch* scratch, const void* name) {

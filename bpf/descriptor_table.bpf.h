@@ -7,12 +7,6 @@
 
 enum { CHUNKS_PER_GROUP = 64, WORDS_PER_READ = 8 };
 
-static __always_inline __u64 kernel_word(const void* address) {
-  __u64 word = 0;
-  bpf_probe_read_kernel(&word, sizeof word, address);
-  return word;
-}
-
 static __always_inline __u32 chunks_of(struct fdtable* table) {
   return BPF_CORE_READ(table, max_fds) / FDS_PER_CHUNK;
 }

@@ -199,27 +199,29 @@ static __always_inline void add_handles(struct watched_process* process, __s32 c
 static __always_inline void note_open(struct watched_process* process, __u32 fd) {
   __sync_fetch_and_add(&process->usage.handles_opened, 1);
   add_handles(process, 1);
+  struct task_struct* task = bpf_get_current_task_btf();
   struct shadow_chunk* chunk =
-      process->boundary_ns ? make_chunk(process, current_tgid(), fd / FDS_PER_CHUNK) : NULL;
+      process->boundary_ns ? make_chunk(process, task->tgid, fd / FDS_PER_CHUNK) : NULL;
   if (!chunk) return;
-  struct watched_thread* thread = find_thread(bpf_get_current_task_btf());
+  struct watched_thread* thread = find_thread(task);
   const __u64 stamp = SLOT_OPENED_BY(thread ? thread->tid : 0);
   if (is_known(__sync_lock_test_and_set(&chunk->files[fd % FDS_PER_CHUNK], stamp)))
     submit_number(LW_HANDLE_GONE, process, 0, fd);
   unsettle(process, fd);
-  remember_opener(fd);
+  remember_opener(thread, task->tgid, fd);
 }
 
 static __always_inline void note_close(struct watched_process* process, __u32 fd) {
   __sync_fetch_and_add(&process->usage.handles_closed, 1);
   add_handles(process, -1);
-  struct shadow_chunk* chunk = process->boundary_ns ? find_chunk(current_tgid(), fd / FDS_PER_CHUNK) : NULL;
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct shadow_chunk* chunk = process->boundary_ns ? find_chunk(task->tgid, fd / FDS_PER_CHUNK) : NULL;
   if (!chunk) return;
   unsettle(process, fd);
   __u64* slot = &chunk->files[fd % FDS_PER_CHUNK];
   const __u64 was = *slot;
   // Another thread may have reused the number since the close. The slot is then its, or the next scan's.
-  if (bpf_get_current_task_btf()->signal->nr_threads > 1 && own_file(fd)) return;
+  if (task->signal->nr_threads > 1 && own_file(fd)) return;
   if (__sync_val_compare_and_swap(slot, was, SLOT_CLOSED) == was && is_known(was))
     submit_number(LW_HANDLE_GONE, process, 0, fd);
 }

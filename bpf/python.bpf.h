@@ -49,7 +49,7 @@ VERIFIED_ONCE int send_python_code(__u64 code, __u64 id) {
   const struct python_layout* layout = process ? bpf_map_lookup_elem(&pythons, &process->pid) : NULL;
   if (!process || !layout || user_word(code + PYTHON_OBJECT_TYPE) != layout->code_type_address) return false;
   struct lw_python_code* record =
-      has_room_for_stacks() ? bpf_ringbuf_reserve(&ring, sizeof *record, 0) : NULL;
+      has_room_for_stacks() ? bpf_ringbuf_reserve(current_ring(), sizeof *record, 0) : NULL;
   if (!record) return false;
 
   const __u64 table = user_word(code + layout->code_line_table);

@@ -6,7 +6,6 @@
 #endif
 
 enum {
-  LW_RING_BYTES = 8 << 20,
   LW_MAX_RUNS = 1024,
   LW_MAX_PROCESSES = 32768,
   LW_MAX_TEXT = 4096,  // of a boundary

@@ -19,7 +19,7 @@ static __always_inline bool is_repeated_refusal(struct watched_process* process,
 
 // A build can create files faster than anyone reads of them. Such records give way to a run's evidence.
 static __always_inline bool has_room_for_detail(struct watched_process* process) {
-  if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < LW_RING_BYTES * 3 / 8) return true;
+  if (is_ring_below(6)) return true;
   count_loss(process->run, LW_LOSS_DETAIL);
   return false;
 }

@@ -5,10 +5,30 @@
 
 #include "stack_records.h"  // after vmlinux.h
 
-struct {
+struct ring {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
-  __uint(max_entries, LW_RING_BYTES);
-} ring SEC(".maps");
+  __uint(max_entries, 1 << 16);  // a page, however large pages are; the agent sets the real size
+} own_ring SEC(".maps");
+
+// A service keeps its own ring small, and puts a larger one here while there are runs.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __array(values, struct ring);
+} larger_ring SEC(".maps");
+
+static __always_inline void* current_ring(void) {
+  const __u32 only = 0;
+  return bpf_map_lookup_elem(&larger_ring, &only) ?: &own_ring;
+}
+
+// How full the ring is, in sixteenths and rounded down.
+static __always_inline __u64 fill_of(void* ring) {
+  return 16 * bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) / bpf_ringbuf_query(ring, BPF_RB_RING_SIZE);
+}
+
+VERIFIED_ONCE int is_ring_below(__u32 sixteenths) { return fill_of(current_ring()) < sixteenths; }
 
 enum { FDS_PER_CHUNK = 64 };
 
@@ -80,22 +100,8 @@ static __always_inline struct thread_scratch* make_scratch(void) {
 }
 static __always_inline struct thread_scratch* own_scratch(void) { return find_scratch(0); }
 
-// Once the ring is half full, the rest is kept for runs that have written little.
-VERIFIED_ONCE int is_flooding(__u32 run_key, __u64 bytes, __u64 queued_bytes) {
-  struct lw_run* run = bpf_map_lookup_elem(&runs, &run_key);
-  if (!run) return queued_bytes > LW_RING_BYTES / 2;
-  if (bpf_ringbuf_query(&ring, BPF_RB_CONS_POS) > run->backlog_from) {
-    run->backlog_from = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
-    run->backlog_bytes = 0;
-  }
-  run->backlog_bytes += bytes;
-  return queued_bytes > LW_RING_BYTES / 2 && run->backlog_bytes > LW_RING_BYTES / 16;
-}
-
 // Stacks are large, and losing one loses no evidence, so they give way first and are not counted.
-static __always_inline bool has_room_for_stacks(void) {
-  return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < LW_RING_BYTES / 4;
-}
+static __always_inline bool has_room_for_stacks(void) { return is_ring_below(4); }
 
 enum urgency {
   ROUTINE,  // waits for the agent's next tick: a wake-up costs more than the record
@@ -103,15 +109,34 @@ enum urgency {
   URGENT,   // is vital, and wakes the agent
 };
 
-static __always_inline void submit(struct lw_header* record, __u64 bytes, enum urgency urgency) {
-  const __u64 queued_bytes = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-  const bool crowded = queued_bytes > LW_RING_BYTES / 16;
-  if (urgency == ROUTINE && crowded && is_flooding(record->run, bytes, queued_bytes)) {
-    count_loss(record->run, LW_LOSS_FLOOD);
-    return;
+// Once the ring is half full, the rest is kept for runs that have written little.
+static __always_inline bool is_flooding(void* ring, __u32 run_key, __u64 bytes, bool is_half_full) {
+  struct lw_run* run = bpf_map_lookup_elem(&runs, &run_key);
+  if (!run) return is_half_full;
+  const __u64 ring_bytes = bpf_ringbuf_query(ring, BPF_RB_RING_SIZE);
+  // Its backlog has been read, or was in an earlier ring.
+  if (run->backlog_from - bpf_ringbuf_query(ring, BPF_RB_CONS_POS) > ring_bytes) {
+    run->backlog_from = bpf_ringbuf_query(ring, BPF_RB_PROD_POS);
+    run->backlog_bytes = 0;
   }
-  const __u64 wakeup = crowded || urgency == URGENT ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
-  if (bpf_ringbuf_output(&ring, record, bytes, wakeup)) count_loss(record->run, LW_LOSS_RING_FULL);
+  run->backlog_bytes += bytes;
+  return is_half_full && run->backlog_bytes > ring_bytes / 16;
+}
+
+// Returns the flags to write a record with, or 0 if it is dropped.
+VERIFIED_ONCE __u64 admit(__u32 run_key, __u64 bytes, __u32 urgency) {
+  void* ring = current_ring();
+  const __u64 sixteenths = fill_of(ring);
+  if (sixteenths == 0) return urgency == URGENT ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+  if (urgency != ROUTINE || !is_flooding(ring, run_key, bytes, sixteenths >= 8)) return BPF_RB_FORCE_WAKEUP;
+  count_loss(run_key, LW_LOSS_FLOOD);
+  return 0;
+}
+
+static __always_inline void submit(struct lw_header* record, __u64 bytes, enum urgency urgency) {
+  const __u64 flags = admit(record->run, bytes, urgency);
+  if (flags && bpf_ringbuf_output(current_ring(), record, bytes, flags))
+    count_loss(record->run, LW_LOSS_RING_FULL);
 }
 
 static __always_inline struct lw_header header_for(enum lw_type type, struct watched_process* process,

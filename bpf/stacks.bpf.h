@@ -9,14 +9,6 @@ enum { STACK_SLOTS = 512, STACK_PIECE_BYTES = 1024 };
 #define OPEN_STACK_COST_NS 1000000
 #define OPEN_STACK_BURST_NS (1000 * OPEN_STACK_COST_NS)
 
-// Until when a thread has spent its allowance.
-struct {
-  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-  __uint(map_flags, BPF_F_NO_PREALLOC);
-  __type(key, int);
-  __type(value, __u64);
-} open_stack_debts SEC(".maps");
-
 // Most descriptors are closed within their test, so an opener's stack waits here, and is sent only
 // if its descriptor is still open at a boundary. A newer stack may take its place before that.
 struct stack_slot {
@@ -90,13 +82,19 @@ static __always_inline void send_stack_of_growth(__u32 tid) {
   send_stack(current_tgid(), LW_STACK_OF_MEMORY, tid);
 }
 
-VERIFIED_ONCE int remember_opener(int fd) {
-  struct stack_slot* slot = slot_for(current_tgid(), fd);
-  if (slot && slot->owner == slot_owner(current_tgid(), fd)) slot->owner = 0;  // of an earlier descriptor
-  __u64* paid_ns =
-      bpf_task_storage_get(&open_stack_debts, bpf_get_current_task_btf(), 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
-  const __u64 now = bpf_ktime_get_ns();
-  if (!paid_ns || *paid_ns > now + OPEN_STACK_BURST_NS) return 0;
-  *paid_ns = (*paid_ns > now ? *paid_ns : now) + OPEN_STACK_COST_NS;
-  return take_stack(fd);
+// Reading the clock is the dearest part of an open, so a thread that was refused asks again a jiffy later.
+static __always_inline bool earns_open_stack(struct watched_thread* thread) {
+  const __u64 jiffy = bpf_jiffies64();
+  if (thread->open_stack_refused_at == jiffy) return false;
+  if (spend_allowance(&thread->open_stacks_paid_ns, bpf_ktime_get_ns(), OPEN_STACK_COST_NS,
+                      OPEN_STACK_BURST_NS))
+    return true;
+  thread->open_stack_refused_at = jiffy;
+  return false;
+}
+
+static __always_inline void remember_opener(struct watched_thread* thread, __u32 tgid, int fd) {
+  struct stack_slot* slot = slot_for(tgid, fd);
+  if (slot && slot->owner == slot_owner(tgid, fd)) slot->owner = 0;  // of an earlier descriptor
+  if (thread && earns_open_stack(thread)) take_stack(fd);
 }

@@ -80,7 +80,9 @@ struct watched_thread {
   __u64 handed_ns;
   __u64 minor_faults;
   __u64 major_faults;
-  __u64 test_records[2];  // where its runner may keep its name
+  __u64 open_stacks_paid_ns;
+  __u64 open_stack_refused_at;  // in jiffies
+  __u64 test_records[2];        // where its runner may keep its name
 };
 
 struct {
@@ -116,6 +118,20 @@ static __always_inline __u64 user_word(__u64 address) {
   return word;
 }
 
+static __always_inline __u64 kernel_word(const void* address) {
+  __u64 word = 0;
+  bpf_probe_read_kernel(&word, sizeof word, address);
+  return word;
+}
+
+// A rate limit that allows a burst. `paid_ns` is the time until which the allowance has been spent.
+static __always_inline bool spend_allowance(__u64* paid_ns, __u64 now_ns, __u64 cost_ns, __u64 burst_ns) {
+  const __u64 until_ns = *paid_ns;
+  if (until_ns > now_ns + burst_ns) return false;
+  *paid_ns = (until_ns > now_ns ? until_ns : now_ns) + cost_ns;
+  return true;
+}
+
 static __always_inline __u32 current_tgid(void) { return bpf_get_current_pid_tgid() >> 32; }
 
 static __always_inline struct watched_thread* find_thread(struct task_struct* task) {
@@ -124,11 +140,7 @@ static __always_inline struct watched_thread* find_thread(struct task_struct* ta
 }
 
 // The verifier will not pass a typed pointer to a global function, nor do sums on it.
-static __always_inline __u64 address_of(const void* pointer) {
-  __u64 address = 0;
-  bpf_probe_read_kernel(&address, sizeof address, &pointer);
-  return address;
-}
+static __always_inline __u64 address_of(const void* pointer) { return kernel_word(&pointer); }
 
 static __always_inline __u64 next_in_list(__u64 node) {
   return (__u64)BPF_CORE_READ((struct list_head*)node, next);

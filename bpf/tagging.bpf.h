@@ -74,10 +74,9 @@ __u64 exec_wakeups_paid_ns;
 
 // A runner must be noticed before its first test. But waking the agent costs more than all else in an exec.
 static __always_inline enum urgency urgency_outside_runs(__u64 now_ns) {
-  const __u64 paid_ns = exec_wakeups_paid_ns;
-  if (paid_ns > now_ns + LW_EXEC_WAKEUP_BURST_NS) return VITAL;
-  exec_wakeups_paid_ns = (paid_ns > now_ns ? paid_ns : now_ns) + LW_EXEC_WAKEUP_COST_NS;
-  return URGENT;
+  return spend_allowance(&exec_wakeups_paid_ns, now_ns, LW_EXEC_WAKEUP_COST_NS, LW_EXEC_WAKEUP_BURST_NS)
+             ? URGENT
+             : VITAL;
 }
 
 // Sends what a process is running. Only its own thread can read the arguments.

@@ -164,6 +164,23 @@ def test_by_default_it_listens_on_no_port_and_its_memory_is_locked(project, serv
     assert int(status["VmLck"].split()[0]) > 0
 
 
+def test_it_takes_a_large_ring_for_runs_and_gives_it_back(project, service):
+    maps = Path(f"/proc/{service.start().agent.pid}/maps")
+
+    def ring_mib():
+        spans = [line.split()[0].split("-") for line in maps.read_text().splitlines() if "bpf-map" in line]
+        return sum(int(end, 16) - int(start, 16) for start, end in spans) >> 20
+
+    project.write("test_suite.py", PAUSING)
+    assert ring_mib() == 1
+    run = start_paused(project, LEAKWATCH, "run", "--", *PYTEST)
+    assert ring_mib() == 9
+    run.communicate("\n")
+    wait_until(lambda: ring_mib() == 1)
+    project.write("test_suite.py", LEAKY)
+    assert service.call("run", "--fail-on", "leak", "--", *PYTEST).returncode == 123
+
+
 def test_check_needs_no_privilege_and_names_the_fault(service):
     check = ["agent", "--check", "--config", service.settings]
     service.settings.write_bytes(b"\xef\xbb\xbfstore:\r\n  max_size: 6 GiB\r\n")

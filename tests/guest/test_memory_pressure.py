@@ -148,6 +148,21 @@ def test_with_the_operators_guard_the_bystander_lives(stage):
 
 
 @pytest.mark.long
+def test_the_whole_program_is_in_memory_only_while_the_host_is_short(stage):
+    def code_is_whole():
+        sizes = stage.run("grep -m 1 -A 4 ' r-xp .*/leakwatch$' /proc/$(cat /run/agent.pid)/smaps").stdout
+        figures = dict(line.split()[:2] for line in sizes.splitlines())
+        return figures["Rss:"] == figures["Size:"]
+
+    stage.begin("resident")
+    stage.guest.wait_until(lambda: not code_is_whole())
+    stage.hold(550)
+    stage.guest.wait_until(code_is_whole)
+    stage.run("echo 1 >/sys/fs/cgroup/scene/cgroup.kill")
+    stage.guest.wait_until(lambda: not code_is_whole())
+
+
+@pytest.mark.long
 def test_streaming_and_a_burst_raise_nothing(stage):
     stage.begin("harmless")
     job = stage.run("""truncate -s 1200M /data/stream

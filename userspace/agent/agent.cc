@@ -58,6 +58,7 @@ void Agent::subscribe_parts() {
   observers_.add(housekeeping_);
   observers_.add(shared_store_);
   if (role_ != AgentRole::service) return;
+  observers_.add(residency_);
   observers_.add(checkpoints_);
   observers_.add(supervision_);
   observers_.add(fleet_);
@@ -98,6 +99,7 @@ void Agent::drain_urgent() {
 
 void Agent::tick() {
   RunTable& runs = engine_.runs;
+  if (source_.probes) source_.probes->rest_if_idle();
   runs.drain();
   const Nanos now = clock_.now();
   observers_.on_tick(now);

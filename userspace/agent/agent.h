@@ -15,6 +15,7 @@
 #include "agent/requests/store_queries.h"
 #include "agent/service/checkpoints.h"
 #include "agent/service/fleet.h"
+#include "agent/service/residency.h"
 #include "agent/shared_store_feed.h"
 #include "agent/sources/file_watch.h"
 #include "agent/sources/memory_sampler.h"
@@ -113,6 +114,7 @@ class Agent {
 
   // What a service does besides.
   Housekeeping housekeeping_{finisher_, executor_, store_, settings_};
+  Residency residency_{executor_};
   Checkpoints checkpoints_{engine_.runs, observers_, engine_.census, executor_,
                            store_,       clock_,     machine_,       settings_};
   Supervision supervision_;

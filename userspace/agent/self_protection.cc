@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -26,17 +27,34 @@ constexpr std::size_t kFreeBytesWorthReturning = 4 * kMiB;
 constexpr std::array kVitalLibraries{"libc.",  "libstdc++", "libgcc",   "libm.",
                                      "libfmt", "libspdlog", "libsqlite"};
 
+void advise_file_pages(const dl_phdr_info& object, int advice) {
+  for (const ElfW(Phdr) & segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
+    const std::uintptr_t start = object.dlpi_addr + segment.p_vaddr;
+    const std::uintptr_t lead = start % getpagesize();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    madvise(reinterpret_cast<void*>(start - lead), segment.p_memsz + lead, advice);
+  }
+}
+
+// A copy, since a slow read must not hold the loader's lock.
+dl_phdr_info own_program() {
+  dl_phdr_info program{};
+  const auto take_first = [](dl_phdr_info* object, std::size_t, void* copy) {
+    *static_cast<dl_phdr_info*>(copy) = *object;
+    return 1;
+  };
+  dl_iterate_phdr(take_first, &program);
+  return program;
+}
+
 // Fifty others come with libcurl and libsystemd. What their loading touched would be locked for good.
 int release_if_incidental(dl_phdr_info* library, std::size_t, void*) {
   const std::string_view name = base_name(library->dlpi_name);
   if (!name.starts_with("lib") ||
       std::ranges::any_of(kVitalLibraries, [&](const char* vital) { return name.starts_with(vital); }))
     return 0;
-  for (const ElfW(Phdr) & segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    madvise(reinterpret_cast<void*>(library->dlpi_addr + segment.p_vaddr), segment.p_memsz, MADV_DONTNEED);
-  }
+  advise_file_pages(*library, MADV_DONTNEED);
   return 0;
 }
 
@@ -62,7 +80,15 @@ void protect_from_memory_pressure() {
   if (score) (void)write_all(score.get(), "-1000");
 }
 
+void read_in_program() { advise_file_pages(own_program(), MADV_POPULATE_READ); }
+
 // The kernel does not take locked pages back.
+void release_program() {
+  munlockall();
+  advise_file_pages(own_program(), MADV_DONTNEED);
+  lock_memory();
+}
+
 void return_free_memory() {
   if (mallinfo2().fordblks < kFreeBytesWorthReturning) return;
   munlockall();

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "basic/marker_message.h"
-#include "basic/readiness.h"
+#include "kernel/readiness.h"
 #include "model/result.h"
 
 namespace leakwatch {

@@ -7,7 +7,7 @@
 #include "basic/followed_process.h"
 #include "basic/marker_message.h"
 #include "basic/orphans.h"
-#include "basic/readiness.h"
+#include "kernel/readiness.h"
 #include "model/result.h"
 
 namespace leakwatch {

@@ -49,7 +49,8 @@ Result<int> check_settings(const std::string& path) {
 // Null stands for basic mode.
 Result<std::unique_ptr<Probes>> load_probes(const AgentOptions& options) {
   if (options.only_basic) return nullptr;
-  auto probes = Probes::load();
+  auto probes =
+      Probes::load(options.private_socket.empty() ? Probes::Lifetime::service : Probes::Lifetime::one_job);
   if (!probes && !options.marker_socket.empty() && check_proc()) {
     print_notice(fmt::format("in basic mode, since {}. For the kernel's view: {}", probes.error().message,
                              probes.error().hint));

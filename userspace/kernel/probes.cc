@@ -26,6 +26,9 @@
 namespace leakwatch {
 namespace {
 
+constexpr std::uint32_t kBusyRingBytes = 8 * kMiB;
+constexpr std::uint32_t kRestingRingBytes = kMiB;
+constexpr Nanos kRestAfter = 10s;         // so that runs which follow each other do not each wait for a ring
 constexpr int kEventsPerDrain = 200'000;  // more than a full ring holds of the common ones
 static_assert(sizeof(lw_stack) >= std::max({sizeof(lw_boundary), sizeof(lw_program), sizeof(lw_python_code)}),
               "the ring is mapped for a stack as its largest record");
@@ -66,15 +69,17 @@ Result<> attach_to_page_faults(const bpf_program* program, Links& links) {
 
 void LinkCloser::operator()(bpf_link* link) const { bpf_link__destroy(link); }
 
-Result<std::unique_ptr<Probes>> Probes::load() {
+Result<std::unique_ptr<Probes>> Probes::load(Lifetime lifetime) {
   libbpf_set_print(print_libbpf);
   if (const auto last = check_requirements().back().outcome; !last) return fail(last.error());
   std::unique_ptr<Probes> probes(new Probes);
-  if (const auto started = probes->start(); !started) return fail(started.error());
+  if (const auto started = probes->start(lifetime == Lifetime::service ? kRestingRingBytes : kBusyRingBytes);
+      !started)
+    return fail(started.error());
   return probes;
 }
 
-Result<> Probes::start() {
+Result<> Probes::start(std::uint32_t ring_bytes) {
   struct stat pid_namespace {};
   if (stat("/proc/self/ns/pid", &pid_namespace) != 0) {
     return fail("/proc does not show this process, so its pid namespace is unknown",
@@ -86,9 +91,11 @@ Result<> Probes::start() {
   skeleton_->rodata->possible_cpus = libbpf_num_possible_cpus();
   skeleton_->rodata->page_shift = std::countr_zero(static_cast<unsigned>(getpagesize()));
   fill_syscall_table(skeleton_->rodata->calls);
+  bpf_map__set_max_entries(skeleton_->maps.own_ring, ring_bytes);
   if (probes_bpf::load(skeleton_) != 0) return refusal("the kernel refused the probes");
 
-  auto ring = Ring::map(urgent_fd(), LW_RING_BYTES, sizeof(lw_stack));
+  auto ring = ElasticRing::map(bpf_map__fd(skeleton_->maps.own_ring), ring_bytes,
+                               bpf_map__fd(skeleton_->maps.larger_ring), sizeof(lw_stack));
   if (!ring) return fail(ring.error());
   ring_ = std::move(*ring);
 
@@ -119,8 +126,6 @@ Result<Links> Probes::attach_all(std::string_view prefix) const {
   return links;
 }
 
-int Probes::urgent_fd() const { return bpf_map__fd(skeleton_->maps.ring); }
-
 Nanos Probes::wakeups_paused_for() const {
   const Nanos paid_until(__atomic_load_n(&skeleton_->bss->exec_wakeups_paid_ns, __ATOMIC_RELAXED));
   return std::max(paid_until - Nanos(LW_EXEC_WAKEUP_BURST_NS) - monotonic_now(), Nanos{});
@@ -136,6 +141,10 @@ void Probes::drain(const Sink& sink) {
   draining_ = false;
 }
 
+void Probes::rest_if_idle() {
+  if (open_runs_.empty() && monotonic_now() > last_run_closed_at_ + kRestAfter) ring_.shrink();
+}
+
 Result<> Probes::open_run(RunKey run) {
   const lw_run empty{};
   if (bpf_map_update_elem(bpf_map__fd(skeleton_->maps.runs), &run, &empty, BPF_NOEXIST) != 0 &&
@@ -145,7 +154,10 @@ Result<> Probes::open_run(RunKey run) {
   open_runs_.emplace(run, skipped_hooks());
   if (!hot_links_.empty()) return {};
   return attach_all("hot_")
-      .map([&](Links attached) { hot_links_ = std::move(attached); })
+      .map([&](Links attached) {
+        hot_links_ = std::move(attached);
+        (void)ring_.grow_to(kBusyRingBytes);  // on a host with no memory for it, the small one must do
+      })
       .or_else([&](const Error&) { close_run(run); });
 }
 
@@ -153,6 +165,7 @@ void Probes::close_run(RunKey run) {
   bpf_map_delete_elem(bpf_map__fd(skeleton_->maps.runs), &run);
   (void)walk(skeleton_->progs.walk_release);  // if it fails, the next run's end does the job
   open_runs_.erase(run);
+  last_run_closed_at_ = monotonic_now();
   clear_ceilings(run);
   if (open_runs_.empty()) hot_links_.clear();
 }

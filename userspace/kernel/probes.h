@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "kernel/elastic_ring.h"
 #include "kernel/python_file.h"
-#include "kernel/ring.h"
 #include "model/process_control.h"
 #include "model/runner_signals.h"
 #include "model/source.h"
@@ -37,16 +37,21 @@ class Annotator {
 // The kernel side, loaded and attached. Use it from one thread.
 class Probes : public ProcessTracker {
  public:
-  static Result<std::unique_ptr<Probes>> load();
+  enum class Lifetime { one_job, service };  // a service has a small ring between runs
+
+  static Result<std::unique_ptr<Probes>> load(Lifetime lifetime = Lifetime::one_job);
   ~Probes() override;
 
   // Readable when something urgent has happened, or the ring is filling. Routine events wake
   // nobody, so drain() must also be called at intervals while a run is open. Poll it edge-triggered.
-  int urgent_fd() const;
+  int urgent_fd() const { return ring_.fd(); }
   // In a storm of execs outside runs, they stop waking the agent for this long. Ask first, and then drain.
   Nanos wakeups_paused_for() const;
 
   void drain(const Sink& sink) override;
+
+  // Lets the next drain give back the memory that the ring took for runs, if none has been open of late.
+  void rest_if_idle();
 
   // The hooks that every process on the host pays for are attached only while some run is open.
   Result<> open_run(RunKey run) override;
@@ -78,20 +83,21 @@ class Probes : public ProcessTracker {
 
  private:
   Probes() = default;
-  Result<> start();
+  Result<> start(std::uint32_t ring_bytes);
   std::int64_t skipped_hooks() const;
   void clear_ceilings(RunKey run);
   Result<Links> attach_all(std::string_view prefix) const;
   Result<std::string> walk(const bpf_program* iterator);
 
   probes_bpf* skeleton_ = nullptr;
-  Ring ring_;
+  ElasticRing ring_;
   Links cold_links_;
   Links hot_links_;
   Links client_links_;
   std::map<const bpf_program*, Links::value_type> iterators_;
   std::map<RunKey, std::int64_t> open_runs_;  // each with skipped_hooks() as it opened
   Annotator* annotator_ = nullptr;
+  Nanos last_run_closed_at_{};
   bool draining_ = false;
 };
 

@@ -46,17 +46,23 @@ Result<Ring> Ring::map(int fd, std::size_t bytes, std::size_t largest_record_byt
   return ring;
 }
 
-void Ring::consume(int most, const OnRecord& on_record) {
+bool Ring::empty() const {
+  return load_shared<std::uint64_t>(consumer_.get()) >= load_shared<std::uint64_t>(producer_.get());
+}
+
+int Ring::consume(int most, const OnRecord& on_record) {
   auto position = load_shared<std::uint64_t>(consumer_.get());
-  for (; most > 0 && position < load_shared<std::uint64_t>(producer_.get()); --most) {
+  int count = 0;
+  for (; count < most && !empty(); ++count) {
     const char* record = records_ + position % bytes_;
     const auto header = finished_header(record);
-    if (!header) return;
+    if (!header) break;
     const std::uint32_t length = *header & ~BPF_RINGBUF_DISCARD_BIT;
     if (length == *header) on_record({record + BPF_RINGBUF_HDR_SZ, length});
     position += BPF_RINGBUF_HDR_SZ + (length + 7) / 8 * 8;
     __atomic_store_n(reinterpret_cast<std::uint64_t*>(consumer_.get()), position, __ATOMIC_RELEASE);
   }
+  return count;
 }
 
 }  // namespace leakwatch

@@ -17,8 +17,11 @@ class Ring {
   // `bytes` is the map's size.
   static Result<Ring> map(int fd, std::size_t bytes, std::size_t largest_record_bytes);
 
-  // Hands over the records that wait, in order, but no more than `most`.
-  void consume(int most, const OnRecord& on_record);
+  // Hands over the records that wait, in order, but no more than `most`. Returns how many there were.
+  int consume(int most, const OnRecord& on_record);
+
+  bool empty() const;
+  std::size_t bytes() const { return bytes_; }
 
  private:
   struct Unmapper {
