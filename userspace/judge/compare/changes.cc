@@ -1,15 +1,14 @@
 #include "judge/compare/changes.h"
 
 #include <algorithm>
-#include <deque>
 #include <map>
 #include <set>
 #include <unordered_set>
 
 #include "judge/compare/known_causes.h"
 #include "judge/compare/other_mode.h"
+#include "judge/compare/pairing.h"
 #include "judge/compare/usage.h"
-#include "model/text.h"
 
 namespace leakwatch {
 namespace {
@@ -18,10 +17,6 @@ constexpr Bytes kKeptNoise = kMiB / 2;  // below what makes a test a culprit
 constexpr std::int64_t kCountNoise = 2;
 
 using NameSet = std::unordered_set<std::string_view>;
-
-std::string_view subject_of(const Finding& finding) {
-  return finding.subject.empty() ? finding.what : finding.subject;
-}
 
 // What a leftover process holds varies from run to run; how many there are does not.
 bool is_sized_in_bytes(const Finding& finding) {
@@ -48,38 +43,6 @@ Spread spread_of(const Finding& finding, const RunUsage& usage) {
   std::int64_t most = 0;
   for (const std::string& test : finding.tests) most = std::max(most, ++culprits[usage.of(test).process]);
   return {culprits.size(), most};
-}
-
-// The same in a checkout, or a temporary folder, that is somewhere else.
-std::string_view file_name_of(const Finding& finding) {
-  const std::string_view name = base_name(subject_of(finding));
-  return finding.kind == FindingKind::handles && !name.starts_with('*') ? name : "";
-}
-
-std::string_view first_culprit_of(const Finding& finding) {
-  return finding.tests.empty() || !finding.count ? std::string_view()
-                                                 : *std::ranges::min_element(finding.tests);
-}
-
-bool is_part_of(const Finding& after, const Finding& before) {
-  return after.count < before.count && contains(before.what, base_name(subject_of(after)));
-}
-
-// Pairs findings of one kind that have the same key, which is not empty, and that `fit`.
-void pair_by(std::string_view (*key_of)(const Finding&),
-             bool (*fit)(const Finding& after, const Finding& before), std::vector<FindingChange>& changes,
-             std::vector<const Finding*>& unpaired) {
-  std::map<std::pair<FindingKind, std::string_view>, std::deque<const Finding*>> earlier;
-  for (const Finding* finding : unpaired) earlier[{finding->kind, key_of(*finding)}].push_back(finding);
-  std::unordered_set<const Finding*> taken;
-  for (FindingChange& change : changes) {
-    if (change.before || key_of(*change.after).empty()) continue;
-    auto& candidates = earlier[{change.after->kind, key_of(*change.after)}];
-    if (candidates.empty() || !fit(*change.after, *candidates.front())) continue;
-    taken.insert(change.before = candidates.front());
-    candidates.pop_front();
-  }
-  std::erase_if(unpaired, [&](const Finding* finding) { return taken.contains(finding); });
 }
 
 // The causes that one function has in the two runs.
@@ -133,7 +96,7 @@ class FindingMatcher {
         kept_shifts_(real_shifts(was_, now_, &TestUsage::kept_bytes, kKeptNoise)) {}
 
   std::vector<FindingChange> changes() const {
-    std::vector<FindingChange> changes = paired();
+    std::vector<FindingChange> changes = pair_findings(before_, after_);
     std::unordered_set<const Finding*> continued;
     for (FindingChange& change : changes) {
       change.change = judge_present(change);
@@ -154,22 +117,6 @@ class FindingMatcher {
   }
 
  private:
-  std::vector<FindingChange> paired() const {
-    std::vector<FindingChange> changes;
-    changes.reserve(after_.findings.size());
-    for (const Finding& finding : after_.findings) changes.push_back({.after = &finding});
-    std::vector<const Finding*> unpaired;
-    unpaired.reserve(before_.findings.size());
-    for (const Finding& finding : before_.findings) unpaired.push_back(&finding);
-
-    const auto always = [](const Finding&, const Finding&) { return true; };
-    pair_by(subject_of, always, changes, unpaired);
-    pair_by(file_name_of, always, changes, unpaired);
-    // Several objects that the same tests left go by the first of them, which may have been fixed.
-    pair_by(first_culprit_of, is_part_of, changes, unpaired);
-    return changes;
-  }
-
   Change judge_present(FindingChange& change) const {
     const Finding& after = *change.after;
     if (blames_kept_memory(after)) return judge_kept_memory(change);
