@@ -33,20 +33,26 @@ static __always_inline void signal_at_ceiling(struct watched_process* process, i
   submit(&record.header, sizeof record, URGENT);
 }
 
+static __always_inline bool is_past(const struct lw_ceilings* limits, const struct lw_run* run,
+                                    const struct watched_process* process) {
+  const __s64 own_bytes = process->levels.memory_bytes - process->levels.inherited_bytes;
+  return run->memory_bytes - process->counted_bytes + own_bytes > limits->memory_bytes ||
+         run->handles > limits->handles;
+}
+
 // Called as the current process grows. `is_fresh` says that the new memory is surely no one else's.
 VERIFIED_ONCE int enforce_ceilings(__u32 is_fresh) {
   struct watched_process* process = find_process(current_tgid());
   if (!process) return 0;
   const struct lw_ceilings* limits = bpf_map_lookup_elem(&ceilings, &process->run);
   const struct lw_run* run = bpf_map_lookup_elem(&runs, &process->run);
-  if (!limits || !run) return 0;
-  const struct lw_levels* levels = &process->levels;
-  const __s64 bytes =
-      run->memory_bytes - process->counted_bytes + levels->memory_bytes - levels->inherited_bytes;
-  if (bytes <= limits->memory_bytes && run->handles <= limits->handles) return 0;
-  if (!may_signal_current(limits)) return 0;
+  if (!limits || !run || !is_past(limits, run, process) || !may_signal_current(limits)) return 0;
 
+  const struct lw_levels* levels = &process->levels;
   if (process->stopped_in_round != limits->round) {
+    // The agent would take back a stop that only the rough count called for, and the growth would go on.
+    measure_exactly(bpf_get_current_task());
+    if (!is_past(limits, run, process)) return 0;
     process->stopped_in_round = limits->round;
     process->bytes_when_stopped = levels->memory_bytes;
     signal_at_ceiling(process, SIGNAL_STOP);
