@@ -69,7 +69,9 @@ VERIFIED_ONCE int report_boundary(__u64 task_address, __u32 channel, __u64 text_
   record->channel = channel;
   record->release_under_way = process->releaser && process->releaser != (__u32)bpf_get_current_pid_tgid();
   record->caller_pid = visible_pid((void*)bpf_get_current_task());
-  submit(&record->header, offsetof(struct lw_boundary, text) + text_bytes, ROUTINE);
+  barrier_var(text_bytes);  // on 6.1, the verifier has forgotten its bound by now
+  if (text_bytes <= LW_MAX_TEXT)
+    submit(&record->header, offsetof(struct lw_boundary, text) + text_bytes, ROUTINE);
   return 0;
 }
 

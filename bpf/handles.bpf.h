@@ -196,6 +196,13 @@ static __always_inline void add_handles(struct watched_process* process, __s32 c
   if (change > 0) enforce_ceilings(false);
 }
 
+// Its record is kept off the callers' stacks: 6.1 allows a chain of calls 512 bytes, and theirs use them all.
+VERIFIED_ONCE int report_own_handle_gone(__u32 fd) {
+  struct watched_process* process = find_process(current_tgid());
+  if (process) submit_number(LW_HANDLE_GONE, process, 0, fd);
+  return 0;
+}
+
 static __always_inline void note_open(struct watched_process* process, __u32 fd) {
   __sync_fetch_and_add(&process->usage.handles_opened, 1);
   add_handles(process, 1);
@@ -206,7 +213,7 @@ static __always_inline void note_open(struct watched_process* process, __u32 fd)
   struct watched_thread* thread = find_thread(task);
   const __u64 stamp = SLOT_OPENED_BY(thread ? thread->tid : 0);
   if (is_known(__sync_lock_test_and_set(&chunk->files[fd % FDS_PER_CHUNK], stamp)))
-    submit_number(LW_HANDLE_GONE, process, 0, fd);
+    report_own_handle_gone(fd);
   unsettle(process, fd);
   remember_opener(thread, task->tgid, fd);
 }
@@ -222,8 +229,7 @@ static __always_inline void note_close(struct watched_process* process, __u32 fd
   const __u64 was = *slot;
   // Another thread may have reused the number since the close. The slot is then its, or the next scan's.
   if (task->signal->nr_threads > 1 && own_file(fd)) return;
-  if (__sync_val_compare_and_swap(slot, was, SLOT_CLOSED) == was && is_known(was))
-    submit_number(LW_HANDLE_GONE, process, 0, fd);
+  if (__sync_val_compare_and_swap(slot, was, SLOT_CLOSED) == was && is_known(was)) report_own_handle_gone(fd);
 }
 
 // dup2 over an open descriptor acquires nothing: the descriptor keeps its owner.

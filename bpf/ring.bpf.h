@@ -19,7 +19,7 @@ struct {
 } larger_ring SEC(".maps");
 
 static __always_inline void* current_ring(void) {
-  const __u32 only = 0;
+  static const __u32 only = 0;  // not on the stack, which is nearly full on 6.1
   return bpf_map_lookup_elem(&larger_ring, &only) ?: &own_ring;
 }
 
@@ -128,15 +128,13 @@ VERIFIED_ONCE __u64 admit(__u32 run_key, __u64 bytes, __u32 urgency) {
   void* ring = current_ring();
   const __u64 sixteenths = fill_of(ring);
   if (sixteenths == 0) return urgency == URGENT ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
-  if (urgency != ROUTINE || !is_flooding(ring, run_key, bytes, sixteenths >= 8)) return BPF_RB_FORCE_WAKEUP;
-  count_loss(run_key, LW_LOSS_FLOOD);
-  return 0;
+  return urgency == ROUTINE && is_flooding(ring, run_key, bytes, sixteenths >= 8) ? 0 : BPF_RB_FORCE_WAKEUP;
 }
 
 static __always_inline void submit(struct lw_header* record, __u64 bytes, enum urgency urgency) {
   const __u64 flags = admit(record->run, bytes, urgency);
-  if (flags && bpf_ringbuf_output(current_ring(), record, bytes, flags))
-    count_loss(record->run, LW_LOSS_RING_FULL);
+  if (!flags || bpf_ringbuf_output(current_ring(), record, bytes, flags))
+    count_loss(record->run, flags ? LW_LOSS_RING_FULL : LW_LOSS_FLOOD);
 }
 
 static __always_inline struct lw_header header_for(enum lw_type type, struct watched_process* process,

@@ -37,13 +37,16 @@ static __always_inline void report_limit(struct watched_process* process, __u8 c
   submit(&record.header, sizeof record, URGENT);
 }
 
-VERIFIED_ONCE int note_open_pair(__u64 user_address) {
+VERIFIED_ONCE int note_open_at(__u64 user_address) {
   struct watched_process* process = find_process(current_tgid());
-  int fds[2];
-  if (!process || bpf_probe_read_user(fds, sizeof fds, (void*)user_address)) return 0;
-  note_open(process, fds[0]);
-  note_open(process, fds[1]);
+  int fd;
+  if (process && bpf_probe_read_user(&fd, sizeof fd, (void*)user_address) == 0) note_open(process, fd);
   return 0;
+}
+
+static __always_inline void note_open_pair(__u64 user_address) {
+  note_open_at(user_address);
+  note_open_at(user_address + sizeof(int));
 }
 
 // Returns whether the result is a new descriptor.
