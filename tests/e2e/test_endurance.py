@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -114,8 +115,10 @@ def test_the_agent_returns_to_where_it_began(project, runs):
     script = "leakwatch mark begin a; exec 7</etc/passwd; sleep 0.5 >&- 2>&- & leakwatch mark end a"
 
     def soak(count):
-        for _ in range(count):
-            assert "1 test" in project.leakwatch("run", "--", "sh", "-c", script).stderr
+        # Each run waits half a second for its leftover, so several go at once.
+        with ThreadPoolExecutor(8) as pool:
+            for done in pool.map(lambda _: project.leakwatch("run", "--", "sh", "-c", script), range(count)):
+                assert "1 test" in done.stderr
 
     def run_another_python():
         python = Path(shutil.copy("/usr/bin/python3", project.path))

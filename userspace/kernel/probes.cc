@@ -18,6 +18,7 @@
 #include "kernel/files.h"
 #include "kernel/machine.h"
 #include "kernel/requirements.h"
+#include "kernel/spawn.h"
 #include "kernel/syscall_table.h"
 #include "model/fd.h"
 #include "model/text.h"
@@ -111,6 +112,7 @@ Probes::~Probes() {
 }
 
 Result<Links> Probes::attach_all(std::string_view prefix) const {
+  wait_for_spawns();  // or a link that was just closed could live on, and its program would run twice
   Links links;
   bpf_program* program = nullptr;
   bpf_object__for_each_program(program, skeleton_->obj) {

@@ -5,10 +5,16 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+#include <chrono>
 #include <csignal>
+#include <mutex>
+#include <shared_mutex>
 
 namespace leakwatch {
 namespace {
+
+std::shared_timed_mutex spawning;  // shared while a child has copies of our descriptors
 
 void arrange_descriptors(posix_spawn_file_actions_t& actions, const Spawn& wanted) {
   for (int stream = 0; const int source : {wanted.input, wanted.output, wanted.errors}) {
@@ -19,9 +25,17 @@ void arrange_descriptors(posix_spawn_file_actions_t& actions, const Spawn& wante
     }
     ++stream;
   }
-  // Our own descriptors close at exec. This is for those that we were started with.
-  if (wanted.inherited.empty()) posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  for (const int fd : wanted.inherited) posix_spawn_file_actions_adddup2(&actions, fd, fd);
+  // Exec would close our own, but only after posix_spawn has returned, and not those that we were started
+  // with.
+  const int last_kept = wanted.inherited.empty() ? STDERR_FILENO : std::ranges::max(wanted.inherited);
+  for (int fd = STDERR_FILENO + 1; fd <= last_kept; ++fd) {
+    if (std::ranges::count(wanted.inherited, fd) > 0) {
+      posix_spawn_file_actions_adddup2(&actions, fd, fd);
+    } else {
+      posix_spawn_file_actions_addclose(&actions, fd);
+    }
+  }
+  posix_spawn_file_actions_addclosefrom_np(&actions, last_kept + 1);
 }
 
 void reset_signals(posix_spawnattr_t& attributes) {
@@ -48,6 +62,7 @@ Result<pid_t> spawn(Spawn wanted) {
   const std::vector<char*> variables =
       wanted.environment ? null_ended(*wanted.environment) : std::vector<char*>();
   pid_t pid = 0;
+  const std::shared_lock under_way(spawning);
   const int error = posix_spawnp(&pid, path.c_str(), &actions, &attributes, null_ended(wanted.words).data(),
                                  wanted.environment ? variables.data() : environ);
   posix_spawnattr_destroy(&attributes);
@@ -55,6 +70,8 @@ Result<pid_t> spawn(Spawn wanted) {
   if (error != 0) return fail_errno("cannot start " + wanted.words.front(), error);
   return pid;
 }
+
+void wait_for_spawns() { const std::unique_lock none_under_way(spawning, std::chrono::seconds(1)); }
 
 Result<Fd> file_holding(std::string_view content) {
   Fd file(memfd_create("input", MFD_CLOEXEC));

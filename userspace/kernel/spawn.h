@@ -27,6 +27,10 @@ struct Spawn {
 
 Result<pid_t> spawn(Spawn wanted);
 
+// A child starts with a copy of each of our descriptors, which keeps open what we have closed. This waits
+// until the children that other threads are starting have closed theirs, for at most a second.
+void wait_for_spawns();
+
 // Input for a child. Unlike a pipe, it cannot block the writer.
 Result<Fd> file_holding(std::string_view content);
 
