@@ -16,9 +16,14 @@
 namespace leakwatch {
 namespace {
 
+std::size_t limit_in(const Json& arguments) {
+  std::size_t limit = SIZE_MAX;
+  read_field(arguments, "limit", limit);
+  return limit;
+}
+
 Result<std::string> answer_runs(Database& database, const Viewer& viewer, const Json& arguments) {
-  return list_runs(database, viewer, arguments.value("limit", SIZE_MAX),
-                   arguments.value("filter", RunFilter{}))
+  return list_runs(database, viewer, limit_in(arguments), arguments.value("filter", RunFilter{}))
       .map([](const std::vector<Run>& runs) { return dump(runs); });
 }
 
@@ -37,7 +42,7 @@ Result<std::string> answer_leftovers(Database& database, const Viewer& viewer, c
 Result<std::string> answer_history(Database& database, const Viewer& viewer, const Json& arguments) {
   const Format format = arguments.value("format", Format::json);
   return load_history(database, viewer, arguments.at("test"), arguments.value("filter", RunFilter{}),
-                      arguments.at("limit"))
+                      limit_in(arguments))
       .and_then(
           [&](const TestHistory& history) { return render_history(history.test, history.entries, format); });
 }

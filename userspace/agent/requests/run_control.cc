@@ -60,7 +60,8 @@ Result<std::string> RunControl::answer_stop(const Request& request) {
 
 // Which of "pids" belong to a live run that the client may read.
 std::string RunControl::answer_watched(const Request& request) const {
-  auto pids = request.arguments.at("pids").get<std::vector<int>>();
+  std::vector<int> pids;
+  std::ranges::transform(request.arguments.at("pids"), std::back_inserter(pids), checked_value<int>);
   runs_.drain();
   std::set<int> watched;
   for (const WatchedRun* run : runs_.allowed_for(request.peer.viewer, Action::read)) {
