@@ -235,7 +235,16 @@ void TestHost::on_thread_renamed(int tid, const std::string& title, Nanos time) 
 
 void TestHost::on_handle_seen(const HandleSeen& seen, int opener_tid, Nanos time) {
   const auto opened_at = seen.open_for > Nanos() ? std::optional(time - seen.open_for) : std::nullopt;
-  handles_.acquire(seen.fd, seen.handle, owner_for(opener_tid), opened_at);
+  const Owner owner = owner_for(opener_tid);
+  // Two threads that scan at once can both report it, and the slower may do so after its test has ended.
+  auto* known = handles_.find(seen.fd);
+  const bool is_repeat =
+      known && known->thing.inode == seen.handle.inode && known->thing.target == seen.handle.target;
+  if (is_repeat && (opener_tid == 0 || owner.is_phase())) {
+    if (!known->thing.origin) known->thing.origin = seen.handle.origin;
+    return;
+  }
+  handles_.acquire(seen.fd, seen.handle, owner, opened_at);
 }
 
 void TestHost::on_handle_gone(int fd, Nanos time) {

@@ -4,6 +4,15 @@
 
 namespace leakwatch {
 
+TEST_CASE("a handle that a slower scan reports again, after its test, stays that test's") {
+  ScriptedRun run;
+  run.test("opens", [&] { run.open(7); });
+  run.open(7);
+  run.test("tidy", [] {});
+  run.mark("done/");
+  CHECK(run.test_named("opens").handles_left == 1);
+}
+
 TEST_CASE("a handle is judged when its process is done with its tests") {
   ScriptedRun run;
   run.test("opens", [&] { run.open(3), run.open(4), run.open(5); });
