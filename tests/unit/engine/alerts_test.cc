@@ -104,9 +104,11 @@ TEST_CASE("the kernel's victim is not the culprit") {
   scene.host.processes.push_back({.pid = 50, .memory_bytes = 350 * kMiB, .program = "server"});
   scene.pass(1min);
   start_leaking(scene, 24s);
-  scene.engine.runs.publish(
-      {.time = scene.host.time, .what = MemoryKill{*scene.host.find(50), *scene.host.find(100)}});
+  const MemoryKill kill{*scene.host.find(50), *scene.host.find(100)};
   scene.exit(50);
+  SUBCASE("the news comes first") {}
+  SUBCASE("a census comes first") { scene.engine.memory.observe_everyone(scene.host.time += 200ms); }
+  scene.engine.runs.publish({.time = scene.host.time, .what = kill});
   scene.pass(2s);
 
   const Incident& incident = only_incident(scene);

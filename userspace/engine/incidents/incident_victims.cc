@@ -67,7 +67,7 @@ void Incidents::locate_kill(Nanos time, const MemoryKill& kill) {
   // A census would no longer show the victim, so only the runs are looked at again.
   memory_.observe_runs(clock_.now());
   black_box_.record_worst(time);
-  const HolderLedger& holders = memory_.holders();
+  const HolderLedger holders = memory_.holders().remembering(kill.victim);
   KillScene scene{time,
                   kill,
                   holders.describe(kill.victim, runs_.find(kill.victim.run), memory_.containers()),

@@ -126,6 +126,8 @@ HolderLedger::NewProcesses HolderLedger::observe_processes(Nanos now, const std:
   largest_.clear();
   for (std::size_t i = 0; i < std::min(holdings.size(), kLargestShown); ++i)
     largest_.push_back(holdings[i].party);
+  departed_ = std::move(known);
+  processes_with_departed_ = departed_.empty() ? GrowthLedger() : processes_;
   processes_.observe(now, std::move(holdings));
   return fresh;
 }
@@ -149,6 +151,15 @@ std::vector<Holding> HolderLedger::in_scope(const std::string& scope, const std:
     if (scope == kHostScope || is_within(holding.key, scope)) holdings.push_back(std::move(holding));
   }
   return holdings;
+}
+
+HolderLedger HolderLedger::remembering(const CensusRow& victim) const {
+  HolderLedger copy = *this;
+  if (departed_.contains(key_of_outsider(victim))) {
+    copy.outsiders_.merge(copy.departed_);
+    copy.processes_ = processes_with_departed_;
+  }
+  return copy;
 }
 
 Holding HolderLedger::describe(const CensusRow& row, const WatchedRun* run,

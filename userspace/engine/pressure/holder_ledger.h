@@ -40,6 +40,9 @@ class HolderLedger {
   const std::vector<Party>& largest_outside_runs() const { return largest_; }
   Bytes bytes_outside_runs() const { return bytes_outside_runs_; }
 
+  // A census can be taken between a kill and the news of it. This is a copy that still knows the victim.
+  HolderLedger remembering(const CensusRow& victim) const;
+
   // A process of the host as it is now. `run` is the one that it belongs to, if any.
   Holding describe(const CensusRow& row, const WatchedRun* run, const ContainerWatch& containers) const;
   // Its cgroups as they were, if it was large enough to be looked at.
@@ -55,6 +58,8 @@ class HolderLedger {
   GrowthLedger containers_;
   GrowthLedger processes_;
   std::map<std::string, Outsider> outsiders_;  // by a holding's key
+  std::map<std::string, Outsider> departed_;   // those that the last census no longer showed
+  GrowthLedger processes_with_departed_;
   std::vector<Party> largest_;
   Bytes bytes_outside_runs_ = 0;
 };
