@@ -42,7 +42,7 @@ Result<std::string> answer_leftovers(Database& database, const Viewer& viewer, c
 Result<std::string> answer_history(Database& database, const Viewer& viewer, const Json& arguments) {
   const Format format = arguments.value("format", Format::json);
   return load_history(database, viewer, arguments.at("test"), arguments.value("filter", RunFilter{}),
-                      limit_in(arguments))
+                      checked_value<std::size_t>(arguments.at("limit")))
       .and_then(
           [&](const TestHistory& history) { return render_history(history.test, history.entries, format); });
 }
